@@ -1,0 +1,171 @@
+"""The model format: an uncompressed zip of `manifest.json` and `SECTION/ARRAY.npy` files.
+
+Arrays are aligned and memory-mapped, so opening a model costs only what is then used.
+"""
+
+import io
+import json
+import mmap
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from importlib import resources
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphparts.errors import ModelError
+from glyphparts.glyph import CharacterClass
+
+FORMAT = "glyphparts-model"
+FORMAT_VERSION = 1
+BUNDLED_MODEL = Path(str(resources.files("glyphparts"))) / "data" / "ascii.model"
+
+_MANIFEST = "manifest.json"
+_ALIGNMENT = 64
+_LOCAL_HEADER_BYTES = 30
+_ZIP64_FIELD_BYTES = 20
+_NPY_HEADER_LIMIT = 4096
+_DAMAGE = (
+    zipfile.BadZipFile,
+    EOFError,
+    KeyError,
+    NotImplementedError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    struct.error,
+    zlib.error,
+)
+
+Section = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What was taught. Sections refer to classes by their index in `classes`."""
+
+    classes: tuple[CharacterClass, ...]
+    sections: Mapping[str, Section]
+    settings: dict[str, Any] = field(default_factory=dict)
+    sources: tuple[dict[str, Any], ...] = ()  # the faces and image sets that it was taught
+
+    def section(self, name: str, method: str) -> Section:
+        """The section that a method needs, or an error that says how to get it."""
+        if name not in self.sections:
+            raise ModelError(
+                f"this model was not built for {method}; teach it with --method {method}"
+            )
+        return self.sections[name]
+
+
+def write_model(model: Model, file: IO[bytes]) -> None:
+    """Write to a seekable file. Equal models give equal bytes."""
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "classes": [asdict(each) for each in model.classes],
+        "sections": {name: sorted(section) for name, section in model.sections.items()},
+        "settings": model.settings,
+        "sources": model.sources,
+    }
+    with zipfile.ZipFile(file, "w") as archive:
+        text = json.dumps(manifest, sort_keys=True)
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
+        for name in sorted(model.sections):
+            for key, array in sorted(model.sections[name].items()):
+                member = _aligned_member(f"{name}/{key}.npy", file.tell())
+                with archive.open(member, "w", force_zip64=True) as out:
+                    np.save(out, np.asarray(array, order="C"), allow_pickle=False)
+
+
+def _aligned_member(name: str, offset: int) -> zipfile.ZipInfo:
+    member = zipfile.ZipInfo(name)
+    used = offset + _LOCAL_HEADER_BYTES + len(name.encode()) + _ZIP64_FIELD_BYTES + 4
+    padding = -used % _ALIGNMENT
+    member.extra = struct.pack("<HH", 0xCAFE, padding) + bytes(padding)
+    return member
+
+
+def is_model(path: Path) -> bool:
+    """Whether a file says that it is a model, of any version."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return bool(json.loads(archive.read(_MANIFEST))["format"] == FORMAT)
+    except _DAMAGE:
+        return False
+
+
+def read_model(path: Path) -> Model:
+    """Open a model. A section's checksums are verified when it is first used."""
+    if not path.is_file():
+        raise ModelError(f"{path}: no such model file; make one with `glyphparts teach`")
+    try:
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+            if manifest["format"] != FORMAT:
+                raise ValueError("its manifest belongs to another program")
+            if manifest["format_version"] > FORMAT_VERSION:
+                raise ModelError(
+                    f"{path} has model format {manifest['format_version']}, and this release "
+                    f"reads up to {FORMAT_VERSION}; upgrade glyphparts"
+                )
+            members = {
+                name: {key: archive.getinfo(f"{name}/{key}.npy") for key in keys}
+                for name, keys in manifest["sections"].items()
+            }
+            data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        classes = tuple(
+            CharacterClass(each["label"], each["name"], tuple(each["twins"]))
+            for each in manifest["classes"]
+        )
+        sections = _MappedSections(path, data, members)
+        return Model(classes, sections, manifest["settings"], tuple(manifest["sources"]))
+    except _DAMAGE as error:
+        raise _damaged(path, error) from error
+
+
+def _damaged(path: Path, error: Exception) -> ModelError:
+    return ModelError(f"{path} is damaged or is not a glyphparts model: {error}")
+
+
+@dataclass(eq=False)
+class _MappedSections(Mapping[str, Section]):
+    path: Path
+    data: memoryview
+    members: dict[str, dict[str, zipfile.ZipInfo]]
+    opened: dict[str, Section] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.members)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.members
+
+    def __getitem__(self, name: str) -> Section:
+        if name not in self.opened:
+            members = self.members[name]
+            try:
+                self.opened[name] = {key: self._array(each) for key, each in members.items()}
+            except _DAMAGE as error:
+                raise _damaged(self.path, error) from error
+        return self.opened[name]
+
+    def _array(self, member: zipfile.ZipInfo) -> NDArray[Any]:
+        names_at = member.header_offset + _LOCAL_HEADER_BYTES
+        start = names_at + sum(struct.unpack_from("<HH", self.data, names_at - 4))
+        stored = self.data[start : start + member.file_size]
+        if zlib.crc32(stored) != member.CRC:
+            raise ValueError(f"{member.filename} fails its checksum")
+        header = io.BytesIO(stored[:_NPY_HEADER_LIMIT])
+        np.lib.format.read_magic(header)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+        return np.frombuffer(stored[header.tell() :], dtype).reshape(shape)
