@@ -1,0 +1,1 @@
+"""Generated scenes with exact truth, for evaluating spotters and for training other models."""
