@@ -1,0 +1,76 @@
+"""The command line: one module a command, each importing what is heavy only when it runs."""
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import typer
+
+from glyphparts.errors import GlyphpartsError
+
+# Command name -> "module:function" in this package, in the order that --help lists them.
+COMMANDS: dict[str, str] = {
+}
+
+_USAGE_STATUS = 2
+
+
+def make_app() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,  # plain help starts in half the time
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name, target in COMMANDS.items():
+        module, function = target.split(":")
+        app.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("glyphparts"))
+        raise typer.Exit
+
+
+def _root(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    """Recognise characters by their parts, taught from font files."""
+
+
+def _exit_now(status: int) -> NoReturn:
+    """Do not wait for threads that are deep in a kernel: nothing unfinished is ever published."""
+    os._exit(status)
+
+
+def main() -> None:
+    # Set before any library loads; `use_workers` can bound only those that are already loaded.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings = logging.StreamHandler()
+    warnings.setFormatter(logging.Formatter("glyphparts: %(message)s"))
+    log = logging.getLogger("glyphparts")
+    log.addHandler(warnings)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        make_app()(prog_name="glyphparts")
+    except (GlyphpartsError, OSError) as error:
+        log.error("error: %s", error)
+        sys.exit(_USAGE_STATUS)
+    except SystemExit as end:
+        if end.code == 128 + signal.SIGINT:
+            sys.stdout.flush()
+            _exit_now(end.code)
+        raise

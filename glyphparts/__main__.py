@@ -1,0 +1,3 @@
+from glyphparts.cli import main
+
+main()

@@ -1,0 +1,139 @@
+"""The one typed configuration, read from a TOML file or a packaged preset."""
+
+import dataclasses
+import difflib
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from glyphparts.errors import UsageError
+from glyphparts.inputs.text import read_text
+
+PRESETS = Path(str(resources.files("glyphparts"))) / "presets"
+
+# One string may stand for a list of one.
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)
+]
+Share = Annotated[float, Field(ge=0, lt=0.5)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Config(BaseModel):
+    """Every setting of a run; docs/configuration.md describes them. A sub-table is a dataclass."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    seed: int = Field(0, ge=0)
+    workspace: str = "workspace"
+
+    # The data set
+    fonts: Names = ()  # files, folders, installed families, "pypi:NAME" and "debian:NAME"
+    exclude_families: Names = ()  # shell patterns, in any case
+    images: Names = ()  # class folders and label files
+    chars: Names = ()
+    charset: Names = ()
+    fold_case: bool = False
+    glyph_size: int = Field(64, ge=16, le=1024)  # pixels along the ink's longest side
+    split: Literal["family", "none"] = "family"
+    validation_share: Share = 0.1
+    test_share: Share = 0.2
+    train_per_class: Count | None = None
+    test_per_class: Count | None = None
+
+    # The model
+    methods: Names = ("words", "single-voting", "class-distance")
+
+    # Evaluation and operation
+    baselines: Names = ()
+    screen_fonts: bool = True
+    schedule: str | None = None  # cron
+    timezone: str = "UTC"
+    scheduler: str | None = None  # a Dask scheduler's address
+
+    def updated(self, **changes: object) -> Self:
+        """A checked copy. None and [] change nothing, so options that were not given pass."""
+        given = {key: value for key, value in changes.items() if value not in (None, [], ())}
+        return self.checked(dict(self) | given, "settings")
+
+    @classmethod
+    def checked(cls, settings: dict[str, Any], origin: str) -> Self:
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            raise UsageError(f"{origin}: {_explain(error.errors()[0])}") from None
+
+
+def load_config(source: str | Path | Config | None) -> Config:
+    """Read a preset by name or a TOML file by path; None gives the defaults."""
+    if source is None or isinstance(source, Config):
+        return source or Config()
+    path = Path(source) if Path(source).is_file() else _preset_path(str(source))
+    return Config.checked(_read_settings(path), str(source))
+
+
+def _preset_path(name: str) -> Path:
+    presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
+    if name not in presets:
+        raise UsageError(f"{name} is neither a file nor a preset ({', '.join(presets)})")
+    return presets[name]
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    try:
+        settings = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+    settings = _anchor_paths(settings, path.absolute().parent)
+    if "preset" not in settings:
+        return settings
+    base = _read_settings(_preset_path(str(settings.pop("preset"))))
+    for key, value in settings.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        base[key] = base[key] | value if both_tables else value
+    return base
+
+
+def _anchor_paths(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Make paths relative to the file that holds them. Names of families and charsets stay."""
+
+    def anchor(key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return _anchor_paths(value, folder)
+        if isinstance(value, list):
+            return [anchor(key, each) for each in value]
+        if key not in _PATH_KEYS or not isinstance(value, str) or "://" in value:
+            return value
+        path = folder / Path(value.replace("\\", "/")).expanduser()
+        is_path = path.is_file() if key == "charset" else key != "fonts" or path.exists()
+        return str(path) if is_path else value
+
+    return {key: anchor(key, value) for key, value in settings.items()}
+
+
+_PATH_KEYS = {"workspace", "fonts", "images", "charset"}
+
+
+def _explain(error: Any) -> str:
+    place = [str(step) for step in error["loc"]]
+    if error["type"] not in ("extra_forbidden", "unexpected_keyword_argument"):
+        return f"{'.'.join(place)}: {error['msg']}".removeprefix(": ")
+    keys = _all_keys(Config())
+    leaves = {key.rpartition(".")[2]: key for key in reversed(keys)}
+    name = ".".join(place)
+    close = difflib.get_close_matches(name, keys, 1, 0.8) or [
+        leaves[leaf] for leaf in difflib.get_close_matches(place[-1], leaves, 1)
+    ]
+    hint = f"did you mean {close[0]!r}?" if close else "see docs/configuration.md"
+    return f"unknown key {name!r}; {hint}"
+
+
+def _all_keys(config: Config) -> list[str]:
+    keys = ["preset", *Config.model_fields]
+    for name, value in config:
+        if dataclasses.is_dataclass(value):
+            keys += [f"{name}.{each.name}" for each in dataclasses.fields(value)]
+    return keys

@@ -1,0 +1,66 @@
+"""Parallel work within the user's bound on cores.
+
+All parallelism is ours: threads over code that releases the GIL. BLAS, OpenMP and OpenCV get one
+thread each, so that results do not depend on the number of workers.
+"""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_bound: ContextVar[int | None] = ContextVar("workers", default=None)
+
+
+def worker_count() -> int:
+    """The cores that the calling code may use."""
+    if bound := _bound.get():
+        return bound
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextmanager
+def use_workers(count: int | None) -> Iterator[None]:
+    """Bound the cores of the enclosed work; None keeps the present bound."""
+    import cv2
+
+    token = _bound.set(count or _bound.get())
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        _bound.reset(token)
+
+
+def _start_thread() -> None:
+    _bound.set(1)  # a map inside a map runs serially
+    threadpool_limits(1, user_api="openmp")  # OpenMP keeps its limit for each thread
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """A lazy, ordered map that reads only a few items ahead, so memory stays flat."""
+    workers = worker_count()
+    if workers == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(workers, initializer=_start_thread)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,96 @@
+"""Shards: files named by a hash of what made them, which are both the cache and the record."""
+
+import dataclasses
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic
+
+import numpy as np
+
+from glyphparts.errors import GlyphpartsError
+from glyphparts.storage.formats import Format, Value
+from glyphparts.storage.workspace import Workspace
+
+
+class DamagedShardError(GlyphpartsError):
+    """A shard was damaged or gone when read. It is deleted, so another pass rebuilds it."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Shard(Generic[Value]):
+    workspace: Workspace
+    stage: str
+    fingerprint: str
+    format: Format[Value] = dataclasses.field(compare=False)
+
+    def __repr__(self) -> str:
+        return f"Shard({self.name})"
+
+    @property
+    def name(self) -> str:
+        return f"shards/{self.stage}/{self.fingerprint}{self.format.suffix}"
+
+    @property
+    def seed(self) -> int:
+        """For random work on this shard: the same on any machine, in any order of work."""
+        return int(self.fingerprint[:15], 16)
+
+    def is_intact(self) -> bool:
+        try:
+            self.format.check(self.workspace, self.name)
+        except FileNotFoundError:
+            return False
+        except ValueError:
+            self.workspace.delete(self.name)
+            return False
+        return True
+
+    def write(self, value: Value) -> None:
+        with self.workspace.publish(self.name) as file:
+            self.format.write(value, file)
+
+    def read(self) -> Value:
+        try:
+            return self.format.read(self.workspace, self.name)
+        except (FileNotFoundError, ValueError) as error:
+            self.workspace.delete(self.name)
+            raise DamagedShardError(f"{self.name} is damaged or gone: {error}") from error
+
+
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    """A user's file as the input of a stage. Only its content names the shards made from it."""
+
+    fingerprint: str
+    name: str  # a local path, or a name in `workspace`
+    workspace: Workspace | None = None
+
+    def local_path(self) -> Path:
+        return self.workspace.local_path(self.name) if self.workspace else Path(self.name)
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def fingerprint(value: object) -> str:
+    """Hash plain data, arrays, dataclasses, and anything with a `fingerprint` of its own."""
+    text = json.dumps(value, sort_keys=True, default=_describe)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _describe(value: Any) -> object:
+    if hasattr(value, "fingerprint"):
+        return value.fingerprint
+    if dataclasses.is_dataclass(value):
+        fields = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+        return [type(value).__name__, fields]
+    if isinstance(value, np.ndarray | np.generic):
+        return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+    if isinstance(value, frozenset | set):
+        return sorted(value)
+    # A path says nothing of its content, and a whole Config would rebuild on any change.
+    raise TypeError(f"a {type(value).__name__} cannot name a shard; pass only what affects it")

@@ -1,0 +1,128 @@
+"""The one door to a workspace, which is a local folder or an fsspec URL such as `s3://`."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Self
+
+import fsspec
+
+from glyphparts.errors import UsageError
+
+PARTIAL_SUFFIX = ".partial"
+
+
+@contextmanager
+def publish_file(path: Path) -> Iterator[IO[bytes]]:
+    """Write a local file aside and rename it, so that readers see all of it or none."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("w+b") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    """Files under one root, named by relative POSIX paths. Cheap to send to a worker."""
+
+    root: str  # an absolute path, or a URL
+
+    @classmethod
+    def at(cls, location: str | Path) -> Self:
+        if "://" not in str(location):
+            return cls(str(Path(location).expanduser().resolve()))
+        try:
+            fsspec.url_to_fs(location)
+        except (ImportError, ValueError) as error:
+            raise UsageError(f"cannot open {location}: {error} (S3 needs the `s3` extra)") from None
+        return cls(str(location).rstrip("/"))
+
+    @property
+    def is_local(self) -> bool:
+        return "://" not in self.root
+
+    @property
+    def _files(self) -> Any:
+        # Other processes write here too, so a remembered listing would be wrong.
+        return fsspec.url_to_fs(self.root, use_listings_cache=False)[0]
+
+    def url(self, name: str) -> str:
+        return f"{self.root}/{name}"
+
+    def exists(self, name: str) -> bool:
+        return bool(self._files.exists(self.url(name)))
+
+    def size(self, name: str) -> int:
+        return int(self._files.size(self.url(name)))
+
+    def modified(self, name: str) -> float:
+        return float(self._files.modified(self.url(name)).timestamp())
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        """The name and size of every file under a folder, at any depth."""
+        files = self._files
+        prefix = len(files._strip_protocol(self.root)) + 1
+        found = files.find(self.url(folder), detail=True)
+        return {path[prefix:]: info["size"] for path, info in sorted(found.items())}
+
+    def read(self, name: str, start: int | None = None) -> bytes:
+        return bytes(self._files.cat_file(self.url(name), start=start))
+
+    def write(self, name: str, data: bytes) -> None:
+        with self.publish(name) as file:
+            file.write(data)
+
+    @contextmanager
+    def publish(self, name: str) -> Iterator[IO[bytes]]:
+        """A seekable file that appears under `name` whole, or not at all."""
+        if self.is_local:
+            with publish_file(Path(self.url(name))) as file:
+                yield file
+            return
+        with tempfile.NamedTemporaryFile() as file:
+            yield file
+            file.flush()
+            self._files.put_file(file.name, self.url(name))  # an object store's upload is atomic
+
+    def copy(self, source: str, target: str) -> None:
+        with self._files.open(self.url(source)) as original, self.publish(target) as file:
+            shutil.copyfileobj(original, file)
+
+    def delete(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            self._files.rm_file(self.url(name))
+        self._local(name).unlink(missing_ok=True)
+
+    def local_path(self, name: str) -> Path:
+        """A path to open or memory-map. Remote files are fetched once, so must never change."""
+        path = self._local(name)
+        if not self.is_local and not path.exists():
+            with self._files.open(self.url(name)) as original, publish_file(path) as file:
+                shutil.copyfileobj(original, file)
+        return path
+
+    def _local(self, name: str) -> Path:
+        if self.is_local:
+            return Path(self.url(name))
+        cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser()
+        return cache / "glyphparts" / hashlib.sha256(self.root.encode()).hexdigest()[:16] / name
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Exclude this machine's other processes. The system releases it if the holder dies."""
+        path = self._local(f"locks/{name}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
