@@ -1,0 +1,1 @@
+"""Finding, cataloguing and rendering fonts."""

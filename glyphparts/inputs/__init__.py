@@ -1,0 +1,1 @@
+"""Everything that a user hands over but fonts: images, label files and charsets."""

@@ -1,0 +1,160 @@
+"""Parsing and drawing font files. It runs in a helper process: call it through `fonts.render`."""
+
+import gzip
+import hashlib
+import io
+import string
+import sys
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import uharfbuzz as hb
+
+from glyphparts.errors import FontError
+from glyphparts.fonts.face import Face, SkipReason
+from glyphparts.fonts.ink import Drawing
+from glyphparts.fonts.opentype import OpenTypeFont, is_scalable
+from glyphparts.glyph import Glyph
+from glyphparts.inputs.limits import MAX_FONT_BYTES
+
+_MAX_FACES = 1000
+_JAPANESE_LETTERS = "あのアン一日人"
+_BOX_SHAPED = set("0OoD?□▯☐█■口ロ")  # a font may rightly draw these as it draws its .notdef
+_USUAL_SPACE = 0.25  # ems
+_SURROGATES = range(0xD800, 0xE000)
+
+
+class Font(Protocol):
+    family: str
+    style: str
+
+    def character_map(self) -> tuple[set[int], bool]: ...
+    def has(self, label: str) -> bool: ...
+    def glyph_name(self, label: str) -> str: ...
+    def advance(self, label: str) -> float: ...
+    def draw(self, label: str, size: int) -> Drawing | None: ...
+    def draw_notdef(self, size: int) -> Drawing | None: ...
+
+
+def read_faces(path: Path) -> list[Face]:
+    faces = []
+    file_hash = hashlib.sha256(_contents(path)[0]).hexdigest()
+    for index, instance, font in _fonts(path):
+        codes, symbol = font.character_map()
+        valid = (
+            code for code in codes if 0x20 < code <= sys.maxunicode and code not in _SURROGATES
+        )
+        coverage = "".join(map(chr, sorted(valid)))
+        if not coverage:
+            continue
+        content_hash = hashlib.sha256(f"{file_hash}/{index}/{instance}".encode()).hexdigest()
+        family, style = _printable(font.family) or _printable(path.stem), _printable(font.style)
+        icons = symbol or not _has_letters(font)
+        faces.append(Face(path, index, instance, family, style, content_hash, coverage, icons))
+    if not faces:
+        raise FontError("it maps no characters to glyphs")
+    return faces
+
+
+def read_names(path: Path) -> list[tuple[str, str]]:
+    """The family and style of each face, for a fraction of the cost of `read_faces`."""
+    return [(_printable(font.family), _printable(font.style)) for _, _, font in _fonts(path)]
+
+
+def render_glyphs(
+    path: Path, index: int, instance: int | None, labels: Sequence[str], size: int
+) -> tuple[list[Glyph], dict[str, SkipReason]]:
+    font = _font(path, index, instance)
+    notdef = font.draw_notdef(size)
+    space = (font.advance(" ") if font.has(" ") else 0) or _USUAL_SPACE
+    glyphs = []
+    skipped: dict[str, SkipReason] = {}
+    for label in labels:
+        try:
+            if not label or not font.has(label):
+                skipped[label] = "missing"
+            elif (drawing := font.draw(label, size)) is None:
+                skipped[label] = "blank"
+            elif notdef and _same(drawing, notdef) and label not in _BOX_SHAPED:
+                skipped[label] = "notdef"
+            else:
+                name, em = _printable(font.glyph_name(label)), drawing.em
+                left, top = drawing.left / em, drawing.top / em
+                glyphs.append(
+                    Glyph(label, drawing.ink, name, em, left, top, font.advance(label), space)
+                )
+        except Exception:  # one bad glyph need not cost the others
+            skipped[label] = "damaged"
+    return glyphs, skipped
+
+
+def _same(one: Drawing, other: Drawing) -> bool:
+    return one.em == other.em and np.array_equal(one.ink, other.ink)
+
+
+def _has_letters(font: Font) -> bool:
+    # Icon fonts map blank letters, so that typing a name makes a ligature.
+    letters = string.ascii_letters + _JAPANESE_LETTERS
+    return any(font.has(each) and font.draw(each, 8) for each in letters)
+
+
+def _printable(name: str) -> str:
+    kept = (each for each in name if unicodedata.category(each) not in ("Cc", "Cs"))
+    return " ".join("".join(kept).split())
+
+
+def _fonts(path: Path) -> Iterator[tuple[int, int | None, Font]]:
+    data, blob = _contents(path)
+    count = hb.Face(blob).count
+    if not count:
+        from glyphparts.fonts.bitmap import BitmapFont
+
+        count = BitmapFont(data, 0).face_count
+    for index in range(min(count, _MAX_FACES)):
+        instances = range(min(len(hb.Face(blob, index).named_instances), _MAX_FACES))
+        for instance in instances or [None]:
+            yield index, instance, _font(path, index, instance)
+
+
+def _font(path: Path, index: int, instance: int | None) -> Font:
+    data, blob = _contents(path)
+    face = hb.Face(blob, index)
+    if is_scalable(face):
+        return OpenTypeFont(face, instance)
+    from glyphparts.fonts.bitmap import BitmapFont
+
+    return BitmapFont(data, index)
+
+
+def _contents(path: Path) -> tuple[bytes, hb.Blob]:
+    status = path.stat()
+    _check_size(status.st_size)
+    return _unpack(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=1)  # a large font is asked for many batches of glyphs in a row
+def _unpack(path: Path, size: int, modified: int) -> tuple[bytes, hb.Blob]:
+    if not size:
+        raise FontError("the file is empty")
+    data = path.read_bytes()
+    if data.startswith(b"\x1f\x8b"):  # X11 keeps its fonts as .pcf.gz
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FONT_BYTES + 1)
+        _check_size(len(data))
+    elif data.startswith((b"wOFF", b"wOF2")):
+        from fontTools.ttLib import TTFont
+
+        _check_size(int.from_bytes(data[16:20]))  # the header's totalSfntSize
+        font = TTFont(io.BytesIO(data), recalcBBoxes=False, recalcTimestamp=False)
+        font.flavor = None
+        font.save(unpacked := io.BytesIO(), reorderTables=None)
+        data = unpacked.getvalue()
+    return data, hb.Blob(data)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_FONT_BYTES:
+        raise FontError(f"the font is over the limit of {MAX_FONT_BYTES // 10**6} MB")

@@ -1,0 +1,141 @@
+"""Which characters to teach, or to allow as answers."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphparts.errors import UsageError
+from glyphparts.fonts.face import Face
+from glyphparts.glyph import CharacterClass
+from glyphparts.inputs.labels import LABEL_HEADINGS
+from glyphparts.inputs.tables import DELIMITERS, MissingHeaderError, parse_rows, read_table
+from glyphparts.inputs.text import CODE_POINT, parse_label, read_text
+
+CHARSET_NAMES = (
+    "latin",
+    "digits",
+    "ascii",
+    "hiragana",
+    "katakana",
+    "joyo-kanji",
+    "japanese",
+    "all",
+)
+
+_SMALL_KANA = "ぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶ"
+_JAPANESE_MARKS = "ー々、。・「」『』〜"
+_RANGE = re.compile(rf"{CODE_POINT.pattern}(?:-|\.\.)(?:U\+)?([0-9A-F]{{4,6}})", re.IGNORECASE)
+_INVISIBLE = ("Cc", "Cf", "Cs", "Zl", "Zp", "Zs")
+
+
+@dataclass(frozen=True, slots=True)
+class Characters:
+    """What `--chars` and `--charset` ask for. False when neither was given."""
+
+    labels: tuple[str, ...] = ()
+    everything: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.labels) or self.everything
+
+    def to_teach(self, face: Face) -> list[str]:
+        """The labels to render from a face.
+
+        With nothing asked for: ASCII and Japanese as far as the face has them, or all of a face
+        without letters.
+        """
+        if self.everything or (not self and face.icons):
+            return list(dict.fromkeys([*self.labels, *filter(is_visible, face.coverage)]))
+        if self:
+            return list(self.labels)
+        covered = set(face.coverage)
+        return [each for each in charset("ascii") + charset("japanese") if each in covered]
+
+    def allows(self, label: str) -> bool:
+        return self.everything or not self.labels or label in self.labels
+
+    def allowed(self, classes: Sequence[CharacterClass]) -> NDArray[np.bool_]:
+        """(C,) whether each class of a model may be an answer."""
+        if self.everything or not self.labels:
+            return np.ones(len(classes), np.bool_)
+        wanted = set(self.labels)
+        allowed = np.array([not wanted.isdisjoint(each.labels) for each in classes], np.bool_)
+        if not allowed.any():
+            raise UsageError("the model has none of the characters of --chars and --charset")
+        return allowed
+
+
+def resolve_characters(chars: Sequence[str] = (), charsets: Sequence[str] = ()) -> Characters:
+    """Join texts with named charsets and charset files, in order and without repeats."""
+    labels = [label for text in chars for label in split_characters(text)]
+    everything = False
+    for name in charsets:
+        if name.lower() == "all":
+            everything = True
+        elif name.lower() in CHARSET_NAMES:
+            labels += charset(name.lower())
+        else:
+            labels += _read_charset(Path(name))
+    characters = Characters(tuple(dict.fromkeys(labels)), everything)
+    if (chars or charsets) and not characters:
+        raise UsageError("--chars and --charset name no character")
+    return characters
+
+
+@cache
+def charset(name: str) -> str:
+    """The characters of a named set."""
+    match name:
+        case "latin":
+            return string.ascii_uppercase + string.ascii_lowercase
+        case "digits":
+            return string.digits
+        case "ascii":
+            return "".join(map(chr, range(0x21, 0x7F)))
+        case "japanese":
+            standard = charset("hiragana") + charset("katakana") + charset("joyo-kanji")
+            return standard + _SMALL_KANA + _JAPANESE_MARKS
+    listing = resources.files("glyphparts") / "data" / "charsets" / f"{name}.txt"
+    return "".join(listing.read_text(encoding="utf-8").split())
+
+
+def split_characters(text: str) -> Iterator[str]:
+    """The labels in a text: what a reader sees as one character, `U+E000`, or `U+E000-U+E0FF`."""
+    for word in text.split():
+        if span := _RANGE.fullmatch(word):
+            first, last = (ord(parse_label(f"U+{code}")) for code in span.groups())
+            yield from filter(is_visible, map(chr, range(first, last + 1)))
+        elif CODE_POINT.fullmatch(word):
+            yield parse_label(word)
+        elif word.isascii():
+            yield from filter(is_visible, word)
+        else:
+            import regex  # slow to import, and ASCII has no clusters
+
+            yield from filter(is_visible, map(parse_label, regex.findall(r"\X", word)))
+
+
+def is_visible(label: str) -> bool:
+    return any(unicodedata.category(each) not in _INVISIBLE for each in label)
+
+
+def _read_charset(path: Path) -> list[str]:
+    if not path.exists():
+        raise UsageError(f"the charset {path} is not a file or one of {', '.join(CHARSET_NAMES)}")
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        return list(split_characters(read_text(path)))
+    try:
+        rows = read_table(path, {"label": LABEL_HEADINGS})
+    except MissingHeaderError:
+        lines = read_text(path).split("\n")
+        delimiter = max(DELIMITERS, key="".join(lines).count)
+        rows = list(parse_rows(path, lines, delimiter))
+    return [parse_label(cell) for row in rows for cell in row.cells if cell]

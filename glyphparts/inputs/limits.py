@@ -1,0 +1,6 @@
+"""How large an input may be. Past a limit it is refused before memory is spent on it."""
+
+MAX_PIXELS = 250_000_000  # a page; phones reach 200 million
+MAX_PAGES = 10_000
+MAX_FONT_BYTES = 500_000_000  # unpacked; the largest CJK collections have 170 million
+MAX_TEXT_BYTES = 500_000_000  # a label file of several million rows

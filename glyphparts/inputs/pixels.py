@@ -1,0 +1,117 @@
+"""Any Pillow mode or array type, as the 8-bit grey or RGB pixels that a viewer would show."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image
+
+from glyphparts.errors import ImageError
+from glyphparts.glyph import Pixels
+from glyphparts.inputs.limits import MAX_PIXELS
+
+MAX_CHANNELS = 4
+
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_DEEP_MODES = ("I", "F")  # with I;16 and its kin
+_GREY_MODES = ("1", "L", "LA", "La")
+_SAMPLE_SIDE = 256  # enough pixels to choose a backdrop by
+
+
+def check_size(width: int, height: int) -> None:
+    if width <= 0 or height <= 0:
+        raise ImageError("the image has no pixels")
+    if width * height > MAX_PIXELS:
+        raise ImageError(
+            f"{width} x {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels"
+        )
+
+
+def pixels_from_image(image: Image.Image) -> Pixels:
+    """The current frame, turned as its EXIF orientation says."""
+    check_size(*image.size)
+    image.load()
+    turn = _UPRIGHT.get(_orientation(image))
+    if turn is not None:
+        image = image.transpose(turn)
+    if image.mode.startswith(_DEEP_MODES):
+        return _to_bytes(np.asarray(image))
+    mode = "L" if image.mode in _GREY_MODES else "RGB"
+    if image.has_transparency_data:
+        image = _flatten(image.convert(mode + "A"))
+    return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def pixels_from_array(array: NDArray[Any]) -> Pixels:
+    """(H, W), (H, W, C) or (C, H, W), where the channels are grey or RGB, and perhaps alpha."""
+    if array.dtype.kind not in "buif":
+        raise ImageError(f"an array of {array.dtype} is not an image")
+    if array.ndim == 3 and array.shape[2] > MAX_CHANNELS >= array.shape[0]:
+        array = np.moveaxis(array, 0, 2)
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.ndim != 2 and not (array.ndim == 3 and 0 < array.shape[2] <= MAX_CHANNELS):
+        raise ImageError(f"an array of shape {array.shape} is not a grey or colour image")
+    check_size(array.shape[1], array.shape[0])
+    if array.ndim == 2 or array.shape[2] == 3:
+        return _to_bytes(array)
+    layers = np.dstack([_to_bytes(array[..., :-1]), _to_bytes(array[..., -1])])
+    return pixels_from_image(Image.fromarray(layers))
+
+
+def _orientation(image: Image.Image) -> Any:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation) if image.info else None
+    except Exception:  # damaged metadata does not keep a viewer from showing the pixels
+        return None
+
+
+def _to_bytes(values: NDArray[Any]) -> Pixels:
+    """Scale to 0..255. The values tell their range: a 16-bit file often holds 10 or 12 bits."""
+    if values.dtype == np.uint8 and (values.flat[0] > 1 or values.max() > 1):
+        return np.ascontiguousarray(values)
+    scaled = values.astype(np.float32, order="C")
+    finite = np.isfinite(scaled)
+    if not finite.any():
+        return np.zeros(values.shape, np.uint8)
+    low = float(scaled.min(where=finite, initial=np.inf))
+    high = float(scaled.max(where=finite, initial=-np.inf))
+    np.nan_to_num(scaled, copy=False, nan=low, posinf=high, neginf=low)
+    if low >= 0 and high <= 1:
+        low, high = 0, 1
+    elif low >= 0 and high >= 32:  # lower, it is a mask of labels or an overshoot of 0..1
+        low, high = 0, max(255, 2 ** int(high).bit_length() - 1)
+    scale = 255 / (high - low) if high > low else 0
+    scaled *= scale
+    scaled -= low * scale - 0.5
+    return scaled.clip(0, 255, out=scaled).astype(np.uint8)
+
+
+def _flatten(image: Image.Image) -> Image.Image:
+    """Lay an LA or RGBA image on a backdrop that keeps its ink visible."""
+    alpha = image.getchannel("A")
+    faintest, strongest = np.asarray(alpha.getextrema())
+    colours = image.convert(image.mode[:-1])
+    if faintest == 255 or strongest == 0:  # some screenshot tools leave the alpha channel at zero
+        return colours
+    backdrop = Image.new(colours.mode, image.size, _backdrop(image))
+    backdrop.paste(colours, mask=alpha)
+    return backdrop
+
+
+def _backdrop(image: Image.Image) -> tuple[int, ...]:
+    """White behind dark ink and black behind light ink, but a plate's own colour around a plate."""
+    sample = np.asarray(image.reduce(max(1, min(image.size) // _SAMPLE_SIDE)), np.float32)
+    colours, alpha = sample[..., :-1], sample[..., -1]
+    visible = colours[alpha >= alpha.max() / 2]
+    if len(visible) > 0.75 * alpha.size and visible.std(axis=0).max() > 24:
+        return tuple(int(each) for each in np.median(visible, axis=0))
+    return (0 if visible.mean() > 150 else 255,) * colours.shape[-1]

@@ -1,0 +1,87 @@
+"""CSV and TSV files as spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from glyphparts.errors import UsageError
+from glyphparts.inputs.text import read_text
+
+DELIMITERS = ",;\t|"
+_HEADER_WITHIN_LINES = 50
+
+Columns = Mapping[str, Sequence[str]]  # each wanted column, with the other headings it may have
+
+
+class MissingHeaderError(UsageError):
+    """No row of a table names the wanted columns."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    cells: tuple[str, ...]  # in the order of the wanted columns
+
+
+def read_table(path: Path, columns: Columns) -> list[Row]:
+    """The rows under the header, which may follow a title. Empty rows are left out."""
+    lines = io.StringIO(read_text(path)).readlines()
+    # The header decides the delimiter. Sniffing would be misled by the labels "," and ";".
+    for number, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), 1):
+        for delimiter in DELIMITERS:
+            headings = [_plain(cell) for cell in line.split(delimiter)]
+            places = _places(headings, columns)
+            if places is not None:
+                rows = parse_rows(path, lines[number:], delimiter, first_line=number + 1)
+                return list(_select(path, rows, headings, places))
+    raise MissingHeaderError(f"{path} has no header row; begin it with {','.join(columns)}")
+
+
+def parse_rows(path: Path, lines: list[str], delimiter: str, first_line: int = 1) -> Iterator[Row]:
+    """Every cell of each row that is not empty. A row is one line, so a stray quote harms no other."""
+    for number, line in enumerate(lines, first_line):
+        line = line.rstrip("\n")
+        cells = line.split(delimiter)
+        if '"' in line:
+            try:
+                cells = next(
+                    csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True)
+                )
+            except csv.Error as error:
+                if any(cell.strip().startswith('"') and len(cell.strip()) > 1 for cell in cells):
+                    raise UsageError(f"{path}, line {number}: unbalanced quotes") from error
+                # Otherwise the quote is a label, typed bare.
+        if any(stripped := tuple(cell.strip() for cell in cells)):
+            yield Row(number, stripped)
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading).casefold()
+
+
+def _places(headings: list[str], columns: Columns) -> list[int] | None:
+    places = []
+    for name, others in columns.items():
+        found = [headings.index(each) for each in (name, *others) if each in headings]
+        if not found:
+            return None
+        places.append(found[0])
+    return places
+
+
+def _select(
+    path: Path, rows: Iterator[Row], headings: list[str], places: list[int]
+) -> Iterator[Row]:
+    for row in rows:
+        if any(row.cells[len(headings) :]):
+            raise UsageError(
+                f"{path}, line {row.line}: more cells than the header has; "
+                "put quotes around a cell that holds the delimiter"
+            )
+        cells = row.cells + ("",) * (len(headings) - len(row.cells))
+        if any(_plain(cells[place]) != headings[place] for place in places):  # not a second header
+            yield Row(row.line, tuple(cells[place] for place in places))

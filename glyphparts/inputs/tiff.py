@@ -1,0 +1,80 @@
+"""The pages of a TIFF. Pillow reads the usual ones; OpenCV reads deep colour, which Pillow cannot."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import IO
+
+import numpy as np
+from PIL import TiffImagePlugin as tiff
+
+from glyphparts.errors import ImageError
+from glyphparts.glyph import Pixels
+from glyphparts.inputs.limits import MAX_PAGES
+from glyphparts.inputs.pixels import MAX_CHANNELS, check_size, pixels_from_array, pixels_from_image
+
+_SUBFILE_TYPE = 254
+_REDUCED_OR_MASK = 0b101
+_BIG_TIFF = b"+"
+
+
+def tiff_pages(file: IO[bytes]) -> list[Callable[[], Pixels]]:
+    """A reader for each page. Thumbnails and masks are not pages."""
+    directories = list(enumerate(_directories(file)))
+    if not directories:
+        raise ImageError("the file is truncated")
+    pages = [each for each in directories if not each[1].get(_SUBFILE_TYPE, 0) & _REDUCED_OR_MASK]
+    return [partial(_read_page, file, index, tags) for index, tags in pages or directories[:1]]
+
+
+def _directories(file: IO[bytes]) -> list[tiff.ImageFileDirectory_v2]:
+    file.seek(0)
+    header = file.read(16)
+    header = header if _BIG_TIFF in header[2:4] else header[:8]
+    directories: dict[int, tiff.ImageFileDirectory_v2] = {}
+    offset = tiff.ImageFileDirectory_v2(header).next
+    while offset and offset not in directories:
+        if len(directories) == MAX_PAGES:
+            raise ImageError(f"the file is over the limit of {MAX_PAGES} pages")
+        tags = directories[offset] = tiff.ImageFileDirectory_v2(header)
+        tags.next = 0  # stays so when the directory is cut short
+        file.seek(offset)
+        tags.load(file)
+        offset = tags.next
+    return list(directories.values())
+
+
+def _read_page(file: IO[bytes], index: int, tags: tiff.ImageFileDirectory_v2) -> Pixels:
+    if tiff.IMAGEWIDTH not in tags or tiff.IMAGELENGTH not in tags:
+        raise ImageError("the file is truncated")
+    check_size(tags[tiff.IMAGEWIDTH], tags[tiff.IMAGELENGTH])
+    channels = tags.get(tiff.SAMPLESPERPIXEL, 1)
+    if channels > MAX_CHANNELS + 1:  # CMYK with alpha has five
+        raise ImageError(f"a TIFF of {channels} channels is neither grey nor colour")
+    file.seek(0)
+    try:
+        image = tiff.TiffImageFile(file)
+        image.seek(index)
+    except SyntaxError:  # Pillow's word for a layout that it has no mode for
+        return _read_deep_page(file, index, tags)
+    return pixels_from_image(image)
+
+
+def _read_deep_page(file: IO[bytes], index: int, tags: tiff.ImageFileDirectory_v2) -> Pixels:
+    import cv2
+
+    bits = tags.get(tiff.BITSPERSAMPLE, (1,))[0]
+    unsupported = ImageError(
+        f"the TIFF is damaged, or its layout of {bits}-bit samples is not supported"
+    )
+    if bits > 8 and tags.get(tiff.PLANAR_CONFIGURATION) == 2:  # OpenCV would scramble the planes
+        raise ImageError(f"a TIFF of {bits}-bit samples in separate planes is not supported")
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    data = np.memmap(os.fspath(file.name), np.uint8, "r")
+    decoded, pages = cv2.imdecodemulti(data, cv2.IMREAD_UNCHANGED, None, (index, index + 1))
+    if not decoded:
+        raise unsupported
+    page = pages[0]
+    if page.ndim == 3 and page.shape[2] >= 3:
+        page = page[..., [2, 1, 0, 3][: page.shape[2]]]  # from BGR
+    return pixels_from_array(page)
