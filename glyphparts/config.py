@@ -11,6 +11,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from glyphparts.errors import UsageError
 from glyphparts.inputs.text import read_text
+from glyphparts.parts import make_extractor
+from glyphparts.parts.describer import DEFAULT_FRAMES, Describer, Frame
+from glyphparts.parts.sift import Sift
+from glyphparts.parts.surf import Surf
+from glyphparts.spotting.local_references import LocalRansacSettings
 
 PRESETS = Path(str(resources.files("glyphparts"))) / "presets"
 
@@ -47,12 +52,26 @@ class Config(BaseModel):
     # The model
     methods: Names = ("words", "single-voting", "class-distance")
 
+    # The papers' methods
+    extractor: Literal["dense", "sift", "surf"] = "dense"
+    sift: Sift = Sift()
+    surf: Surf = Surf()
+    frame: Frame | None = None  # each extractor has its own default
+    bag_words: int = Field(8, ge=1, le=256)  # for each class
+    local_ransac: LocalRansacSettings = LocalRansacSettings()
+
     # Evaluation and operation
     baselines: Names = ()
     screen_fonts: bool = True
     schedule: str | None = None  # cron
     timezone: str = "UTC"
     scheduler: str | None = None  # a Dask scheduler's address
+
+    @property
+    def describer(self) -> Describer:
+        extractor = getattr(self, self.extractor, None) or make_extractor(self.extractor)
+        frame = self.frame or DEFAULT_FRAMES.get(self.extractor, Frame())
+        return Describer(self.extractor, extractor, frame)
 
     def updated(self, **changes: object) -> Self:
         """A checked copy. None and [] change nothing, so options that were not given pass."""

@@ -14,7 +14,7 @@ _WINDOW_PER_DIAMETER = 6  # four cells of three sigmas each, and OpenCV's diamet
 
 @dataclass(frozen=True, slots=True)
 class Sift:
-    upright: bool = False  # True tells 6 from 9 and N from Z, but misses turned characters
+    upright: bool = True  # tells 6 from 9 and N from Z; False matches turned characters too
     root: bool = False  # RootSIFT (Arandjelović and Zisserman, 2012)
     contrast_threshold: float = 0.04  # OpenCV's default; lower finds more keypoints
 

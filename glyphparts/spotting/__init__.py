@@ -21,7 +21,14 @@ def _default(model: Model, allowed: NDArray[np.bool_], options: SpotOptions) -> 
     return ChainSpotter(model, allowed, options)
 
 
+def _local_ransac(model: Model, allowed: NDArray[np.bool_], options: SpotOptions) -> Spotter:
+    from glyphparts.spotting.local_ransac import LocalRansac
+
+    return LocalRansac(model, allowed, options)
+
+
 # Each is built from a model, a (C,) mask of the classes that may be answered, and the options.
 SCENE_METHODS: dict[str, Callable[[Model, NDArray[np.bool_], SpotOptions], Spotter]] = {
     DEFAULT_SCENE_METHOD: _default,
+    "local-ransac": _local_ransac,
 }

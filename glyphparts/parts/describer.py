@@ -1,0 +1,97 @@
+"""From a glyph to the 8-bit parts that the papers' methods compare, alike for fonts and queries."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphparts.glyph import Floats, Pixels
+from glyphparts.parts import Extractor, make_extractor
+
+Descriptors = NDArray[np.uint8]  # (N, D)
+PICTURE_SIDE = 32
+_SIMD_BYTES = 32  # FAISS compares other lengths one value at a time
+
+
+def quantise(descriptors: Floats) -> Descriptors:
+    """Values from -1 to 1 as bytes. The rounding is a tenth of a typical neighbour's distance."""
+    padded = np.pad(descriptors, [(0, 0), (0, -descriptors.shape[1] % _SIMD_BYTES)])
+    return np.asarray(np.rint(padded * 127 + 128), np.uint8)
+
+
+def dequantise(descriptors: Descriptors) -> Floats:
+    return np.asarray((descriptors - np.float32(128)) / 127, np.float32)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """How ink is laid on a square of paper before its parts are found."""
+
+    size: int = 96  # what the ink's longer side becomes, in pixels
+    border: int = 24
+    stretch: float = 1.0  # the shorter side grows towards `size` by up to this factor
+
+    def __post_init__(self) -> None:
+        if self.size < 8 or min(self.border, self.stretch) < 1:
+            raise ValueError("size starts at 8, and border and stretch at 1")
+
+    def ink_box(self, ink: Pixels) -> tuple[int, int, int, int]:
+        """Left, top, width and height of the ink on the paper."""
+        height, width = (
+            max(1, round(self.size * min(1, self.stretch * side / max(ink.shape))))
+            for side in ink.shape
+        )
+        left, top = (self.border + (self.size - side) // 2 for side in (width, height))
+        return left, top, width, height
+
+    def __call__(self, ink: Pixels) -> Pixels:
+        """Black ink on white paper."""
+        left, top, width, height = self.ink_box(ink)
+        way = cv2.INTER_AREA if max(ink.shape) > self.size else cv2.INTER_LINEAR
+        paper = np.full((self.size + 2 * self.border,) * 2, 255, np.uint8)
+        resized = cv2.resize(ink, (width, height), interpolation=way)
+        paper[top : top + height, left : left + width] = 255 - resized
+        return paper
+
+
+# SURF's is the arbitrary-fonts paper's, which would take SIFT ten times as long as its own. An I
+# that is stretched without a limit is a full square, on which SURF finds nothing.
+DEFAULT_FRAMES = {"dense": Frame(64, 4), "surf": Frame(200, 120, stretch=3.0)}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class GlyphParts:
+    """The N parts of one glyph."""
+
+    descriptors: Descriptors
+    places: Floats  # (N, 3) x, y and size; `picture` runs from 0 to 1
+    picture: Pixels  # (PICTURE_SIDE, PICTURE_SIDE) the framed glyph, without the border
+
+
+@dataclass(frozen=True, slots=True)
+class Describer:
+    name: str
+    extractor: Extractor
+    frame: Frame
+
+    def __call__(self, ink: Pixels) -> GlyphParts:
+        paper, border = self.frame(ink), self.frame.border
+        found = self.extractor(paper)
+        places = np.column_stack([found.xy + 0.5 - border, found.size]) / self.frame.size
+        inside = paper[border:-border, border:-border]
+        picture = cv2.resize(inside, (PICTURE_SIDE, PICTURE_SIDE), interpolation=cv2.INTER_AREA)
+        return GlyphParts(
+            quantise(found.descriptors), places.astype(np.float32), np.asarray(picture, np.uint8)
+        )
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        saved = json.loads(text)
+        extractor = make_extractor(saved["name"], **saved["extractor"])
+        return cls(saved["name"], extractor, Frame(**saved["frame"]))
