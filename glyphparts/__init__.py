@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 # To export a name, add it here for type checkers and to _EXPORTS, which loads it on first use.
 if TYPE_CHECKING:
+    from glyphparts.api.fonts import survey_fonts as survey_fonts
     from glyphparts.errors import GlyphpartsError as GlyphpartsError
 
 _EXPORTS = {
+    "survey_fonts": "api.fonts",
     "GlyphpartsError": "errors",
 }
 

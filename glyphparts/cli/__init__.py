@@ -13,6 +13,7 @@ from glyphparts.errors import GlyphpartsError
 
 # Command name -> "module:function" in this package, in the order that --help lists them.
 COMMANDS: dict[str, str] = {
+    "fonts": "fonts:fonts",
 }
 
 _USAGE_STATUS = 2

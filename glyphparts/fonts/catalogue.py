@@ -15,7 +15,7 @@ from glyphparts.fonts.isolation import call_reader
 from glyphparts.fonts.render import read_faces
 from glyphparts.inputs.files import find_files
 
-_SUFFIXES = frozenset(".ttf .otf .ttc .otc .woff .woff2 .otb .bdf .pcf .fon".split())
+_SUFFIXES = {".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2", ".otb", ".bdf", ".pcf", ".fon"}
 _SIGNATURE = re.compile(rb"\0\x01\0\0\0[\x04-\x40]|OTTO\0|true\0|ttcf\0|wOF[F2]|STARTFONT |\x01fcp")
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]

@@ -33,7 +33,7 @@ def _call(function: str, arguments: tuple[object, ...]) -> object:
         return getattr(reader, function)(*arguments)
     except FontError as error:
         return error
-    except Exception as error:  # parsers raise a dozen types on damaged data
+    except Exception as error:  # noqa: BLE001 (parsers raise a dozen types on damaged data)
         if isinstance(error, OSError) and error.strerror:
             return FontError(error.strerror.lower())
         cause = " ".join(str(error).split()) or type(error).__name__

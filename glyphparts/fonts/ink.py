@@ -17,7 +17,7 @@ class Drawing:
 
     def trimmed(self) -> "Drawing | None":
         """Without its empty border; None if it has no ink."""
-        rows, columns = self.ink.any(axis=1).nonzero()[0], self.ink.any(axis=0).nonzero()[0]
+        rows, columns = (np.flatnonzero(self.ink.any(axis)) for axis in (1, 0))
         if not len(rows):
             return None
         ink = np.array(self.ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], order="C")

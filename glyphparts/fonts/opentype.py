@@ -30,7 +30,7 @@ def is_scalable(face: hb.Face) -> bool:
     """Whether HarfBuzz can draw it. Some bitmap fonts carry a table of empty outlines."""
     tables = set(face.table_tags)
     if "EBDT" in tables and "glyf" in tables:
-        return len(face.reference_table("glyf")) > face.glyph_count
+        return len(face.reference_table("glyf")) > int(face.glyph_count)
     return not tables.isdisjoint(_OUTLINE_TABLES)
 
 
@@ -107,8 +107,8 @@ class OpenTypeFont:
         box = self._declared_box(placed)
         if self._pictures and (picture := self._picture(placed[0][0], box)):
             return picture.resized(size)
-        # A font's own boxes may be loose or plain wrong; the first drawing then gives a true one.
-        for _ in range(2):
+        # A font's own boxes may be loose or plain wrong; each drawing then gives a truer one.
+        for _ in range(3):
             scale = size / max(box.width, box.height, _SMALLEST_SIDE * self._face.upem)
             drawing = self._rasterise(placed, box, scale).trimmed()
             if drawing is None or max(drawing.ink.shape) == size:

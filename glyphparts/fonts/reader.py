@@ -87,7 +87,7 @@ def render_glyphs(
                 glyphs.append(
                     Glyph(label, drawing.ink, name, em, left, top, font.advance(label), space)
                 )
-        except Exception:  # one bad glyph need not cost the others
+        except Exception:  # noqa: BLE001 (one bad glyph need not cost the others)
             skipped[label] = "damaged"
     return glyphs, skipped
 

@@ -73,8 +73,13 @@ class Characters:
         return allowed
 
 
-def resolve_characters(chars: Sequence[str] = (), charsets: Sequence[str] = ()) -> Characters:
+def resolve_characters(
+    chars: str | Sequence[str] = (), charsets: str | Sequence[str] = ()
+) -> Characters:
     """Join texts with named charsets and charset files, in order and without repeats."""
+    chars, charsets = (
+        [each] if each and isinstance(each, str) else each for each in (chars, charsets)
+    )
     labels = [label for text in chars for label in split_characters(text)]
     everything = False
     for name in charsets:
@@ -136,6 +141,7 @@ def _read_charset(path: Path) -> list[str]:
         rows = read_table(path, {"label": LABEL_HEADINGS})
     except MissingHeaderError:
         lines = read_text(path).split("\n")
-        delimiter = max(DELIMITERS, key="".join(lines).count)
+        # A line of one character is a label, even a comma.
+        delimiter = max("\t" + DELIMITERS, key="".join(x for x in lines if len(x) > 1).count)
         rows = list(parse_rows(path, lines, delimiter))
     return [parse_label(cell) for row in rows for cell in row.cells if cell]

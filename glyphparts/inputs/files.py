@@ -15,19 +15,22 @@ def find_files(
     A folder that cannot be listed is yielded too, so that reading it reports the cause.
     """
     for path, listed in _walk(folder, ancestors=()):
-        if not listed or os.path.splitext(path)[1].lower() in suffixes:
-            yield path
-        elif os.path.isfile(path) and has_signature(read_header(path)):
+        if (
+            not listed
+            or os.path.splitext(path)[1].lower() in suffixes
+            or has_signature(_header(path))
+        ):
             yield path
 
 
-def is_hidden(name: str) -> bool:
+def _is_hidden(name: str) -> bool:
     """Whether a file is bookkeeping, such as the `._photo.jpg` that macOS leaves beside a file."""
     return name.startswith(".") or name == _ARCHIVE_LITTER
 
 
-def read_header(path: str) -> bytes:
-    """A file's first bytes; none if it cannot be read."""
+def _header(path: str) -> bytes:
+    if not os.path.isfile(path):  # opening a pipe would wait for ever
+        return b""
     try:
         with open(path, "rb") as file:
             return file.read(_HEADER_BYTES)
@@ -46,7 +49,7 @@ def _walk(folder: str, ancestors: tuple[str, ...]) -> Iterator[tuple[str, bool]]
         yield folder, False
         return
     for name, is_folder in entries:
-        if is_hidden(name):
+        if _is_hidden(name):
             continue
         path = os.path.join(folder, name)
         if is_folder:

@@ -16,10 +16,10 @@ from glyphparts.glyph import Pixels
 from glyphparts.inputs.limits import MAX_PIXELS
 from glyphparts.inputs.pixels import pixels_from_image
 
-SUFFIXES = frozenset(
-    ".png .apng .jpg .jpeg .jpe .jfif .tif .tiff .webp .bmp .gif .avif .avifs .heic .heif .hif "
-    ".pbm .pgm .ppm .pnm .jp2".split()
-)
+SUFFIXES = {
+    ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".bmp", ".gif",
+    ".avif", ".avifs", ".heic", ".heif", ".hif", ".pbm", ".pgm", ".ppm", ".pnm", ".jp2",
+}  # fmt: skip
 
 # By Pillow's names. Its other decoders stay out of reach: one of them runs Ghostscript.
 _SIGNATURES = re.compile(

@@ -88,7 +88,7 @@ def read_image(source: ImageSource) -> Pixels:
 
 def find_images(paths: Iterable[PathName]) -> Iterator[str]:
     """Each file as it was given, and the images under each folder."""
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         if os.path.isdir(path):
             yield from find_files(path, SUFFIXES, has_image_signature)
         else:

@@ -70,7 +70,7 @@ def pixels_from_array(array: NDArray[Any]) -> Pixels:
 def _orientation(image: Image.Image) -> Any:
     try:
         return image.getexif().get(ExifTags.Base.Orientation) if image.info else None
-    except Exception:  # damaged metadata does not keep a viewer from showing the pixels
+    except Exception:  # noqa: BLE001 (a viewer shows the pixels despite damaged metadata)
         return None
 
 
@@ -114,4 +114,4 @@ def _backdrop(image: Image.Image) -> tuple[int, ...]:
     visible = colours[alpha >= alpha.max() / 2]
     if len(visible) > 0.75 * alpha.size and visible.std(axis=0).max() > 24:
         return tuple(int(each) for each in np.median(visible, axis=0))
-    return (0 if visible.mean() > 150 else 255,) * colours.shape[-1]
+    return (0 if visible.mean() > 150 else 255,) * (len(image.mode) - 1)

@@ -42,21 +42,19 @@ def read_table(path: Path, columns: Columns) -> list[Row]:
 
 
 def parse_rows(path: Path, lines: list[str], delimiter: str, first_line: int = 1) -> Iterator[Row]:
-    """Every cell of each row that is not empty. A row is one line, so a stray quote harms no other."""
-    for number, line in enumerate(lines, first_line):
-        line = line.rstrip("\n")
-        cells = line.split(delimiter)
-        if '"' in line:
-            try:
-                cells = next(
-                    csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True)
-                )
-            except csv.Error as error:
-                if any(cell.strip().startswith('"') and len(cell.strip()) > 1 for cell in cells):
-                    raise UsageError(f"{path}, line {number}: unbalanced quotes") from error
-                # Otherwise the quote is a label, typed bare.
-        if any(stripped := tuple(cell.strip() for cell in cells)):
-            yield Row(number, stripped)
+    """Every cell of each row that is not empty."""
+    # A quote typed bare is a label. Left so, it would swallow every row up to the next one.
+    bare_quote = re.compile(rf'(^|[{delimiter}])"(?=[{delimiter}]|$)')
+    quoted = (bare_quote.sub(r'\1""""', line) if line.count('"') % 2 else line for line in lines)
+    reader = csv.reader(quoted, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = first_line
+    try:
+        for cells in reader:
+            if any(stripped := tuple(cell.strip() for cell in cells)):
+                yield Row(number, stripped)
+            number = first_line + reader.line_num
+    except csv.Error as error:
+        raise UsageError(f"{path}, line {number}: unbalanced quotes") from error
 
 
 def _plain(heading: str) -> str:

@@ -1,8 +1,7 @@
-"""The pages of a TIFF. Pillow reads the usual ones; OpenCV reads deep colour, which Pillow cannot."""
+"""The pages of a TIFF. OpenCV reads those in deep colour, which Pillow has no mode for."""
 
-import os
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import IO
 
 import numpy as np
@@ -24,7 +23,13 @@ def tiff_pages(file: IO[bytes]) -> list[Callable[[], Pixels]]:
     if not directories:
         raise ImageError("the file is truncated")
     pages = [each for each in directories if not each[1].get(_SUBFILE_TYPE, 0) & _REDUCED_OR_MASK]
-    return [partial(_read_page, file, index, tags) for index, tags in pages or directories[:1]]
+    opened = cache(partial(_open, file))  # once, or each page would walk all those before it
+    return [partial(_read_page, file, opened, *page) for page in pages or directories[:1]]
+
+
+def _open(file: IO[bytes]) -> tiff.TiffImageFile:
+    file.seek(0)
+    return tiff.TiffImageFile(file)
 
 
 def _directories(file: IO[bytes]) -> list[tiff.ImageFileDirectory_v2]:
@@ -44,16 +49,20 @@ def _directories(file: IO[bytes]) -> list[tiff.ImageFileDirectory_v2]:
     return list(directories.values())
 
 
-def _read_page(file: IO[bytes], index: int, tags: tiff.ImageFileDirectory_v2) -> Pixels:
+def _read_page(
+    file: IO[bytes],
+    opened: Callable[[], tiff.TiffImageFile],
+    index: int,
+    tags: tiff.ImageFileDirectory_v2,
+) -> Pixels:
     if tiff.IMAGEWIDTH not in tags or tiff.IMAGELENGTH not in tags:
         raise ImageError("the file is truncated")
     check_size(tags[tiff.IMAGEWIDTH], tags[tiff.IMAGELENGTH])
     channels = tags.get(tiff.SAMPLESPERPIXEL, 1)
     if channels > MAX_CHANNELS + 1:  # CMYK with alpha has five
         raise ImageError(f"a TIFF of {channels} channels is neither grey nor colour")
-    file.seek(0)
     try:
-        image = tiff.TiffImageFile(file)
+        image = opened()
         image.seek(index)
     except SyntaxError:  # Pillow's word for a layout that it has no mode for
         return _read_deep_page(file, index, tags)
@@ -70,7 +79,7 @@ def _read_deep_page(file: IO[bytes], index: int, tags: tiff.ImageFileDirectory_v
     if bits > 8 and tags.get(tiff.PLANAR_CONFIGURATION) == 2:  # OpenCV would scramble the planes
         raise ImageError(f"a TIFF of {bits}-bit samples in separate planes is not supported")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    data = np.memmap(os.fspath(file.name), np.uint8, "r")
+    data = np.memmap(file.name, np.uint8, "r")
     decoded, pages = cv2.imdecodemulti(data, cv2.IMREAD_UNCHANGED, None, (index, index + 1))
     if not decoded:
         raise unsupported

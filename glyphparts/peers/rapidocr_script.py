@@ -114,7 +114,7 @@ def characters(result: Any) -> Records:
 def main() -> None:
     if not util.find_spec("rapidocr") or not util.find_spec("onnxruntime"):
         sys.exit(
-            "not installed; set GLYPHPARTS_RAPIDOCR_PYTHON to a Python with rapidocr and onnxruntime"
+            "not installed; set GLYPHPARTS_RAPIDOCR_PYTHON to a Python with it and onnxruntime"
         )
     import cv2
 

@@ -52,7 +52,7 @@ def binarise(pixels: Pixels) -> Pixels:
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     level, ink = cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
     light_ink = np.concatenate([ink[0], ink[-1], ink[:, 0], ink[:, -1]]).mean() > 127
-    x, y, width, height = cv2.boundingRect(~ink if light_ink else ink)
+    x, y, width, height = cv2.boundingRect(cv2.bitwise_not(ink) if light_ink else ink)
     if height:
         grey = grey[y : y + height, x : x + width]
     scale = _HEIGHT / max(grey.shape[0], grey.shape[1] / 2)
