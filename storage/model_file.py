@@ -30,8 +30,10 @@ _ALIGNMENT = 64
 _LOCAL_HEADER_BYTES = 30
 _ZIP64_FIELD_BYTES = 20
 _NPY_HEADER_LIMIT = 4096
+_MANIFEST_LIMIT = 200_000_000  # bytes; a class or a source takes about 100
 _DAMAGE = (
     zipfile.BadZipFile,
+    AttributeError,
     EOFError,
     KeyError,
     NotImplementedError,
@@ -96,7 +98,7 @@ def is_model(path: Path) -> bool:
     """Whether a file says that it is a model, of any version."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return bool(json.loads(archive.read(_MANIFEST))["format"] == FORMAT)
+            return bool(_read_manifest(archive)["format"] == FORMAT)
     except _DAMAGE:
         return False
 
@@ -107,7 +109,7 @@ def read_model(path: Path) -> Model:
         raise ModelError(f"{path}: no such model file; make one with `glyphparts teach`")
     try:
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:
-            manifest = json.loads(archive.read(_MANIFEST))
+            manifest = _read_manifest(archive)
             if manifest["format"] != FORMAT:
                 raise ValueError("its manifest belongs to another program")
             if manifest["format_version"] > FORMAT_VERSION:
@@ -124,10 +126,22 @@ def read_model(path: Path) -> Model:
             CharacterClass(each["label"], each["name"], tuple(each["twins"]))
             for each in manifest["classes"]
         )
+        texts = (text for each in classes for text in (each.name, *each.labels))
+        if not all(isinstance(text, str) for text in texts):
+            raise ValueError("a label is not text")
         sections = _MappedSections(path, data, members)
         return Model(classes, sections, manifest["settings"], tuple(manifest["sources"]))
     except _DAMAGE as error:
         raise _damaged(path, error) from error
+
+
+def _read_manifest(archive: zipfile.ZipFile) -> Any:
+    member = archive.getinfo(_MANIFEST)
+    usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    if not usual or member.file_size > _MANIFEST_LIMIT:
+        raise ValueError("its manifest has an impossible size or compression")
+    with archive.open(member) as file:
+        return json.loads(file.read(member.file_size + 1))
 
 
 def _damaged(path: Path, error: Exception) -> ModelError:
