@@ -43,6 +43,8 @@ def read_renames(path: Path) -> dict[str, str]:
             raise UsageError(
                 f"{path}, line {row.line}: {old!r} was already renamed {renames[old]!r}"
             )
+    if not renames:
+        raise UsageError(f"{path} lists no names")
     return renames
 
 
