@@ -133,13 +133,18 @@ def bitmap_strike(keep_outline_table):
     return _saved(font)
 
 
-def bdf():
+def bdf(registry="ISO10646", variant="1", code_of=ord):
     lines = ["STARTFONT 2.1", "FONT arcade", "SIZE 10 72 72", "FONTBOUNDINGBOX 5 7 0 0"]
     lines += ["STARTPROPERTIES 4", f'FAMILY_NAME "{FAMILY}"', "PIXEL_SIZE 10"]
-    lines += ['CHARSET_REGISTRY "ISO10646"', 'CHARSET_ENCODING "1"', "ENDPROPERTIES"]
+    lines += [f'CHARSET_REGISTRY "{registry}"', f'CHARSET_ENCODING "{variant}"', "ENDPROPERTIES"]
     lines += [f"CHARS {len(PIXEL_ROWS)}"]
     for each in PIXEL_ROWS:
-        lines += [f"STARTCHAR c{ord(each)}", f"ENCODING {ord(each)}", "SWIDTH 600 0", "DWIDTH 6 0"]
+        lines += [
+            f"STARTCHAR c{ord(each)}",
+            f"ENCODING {code_of(each)}",
+            "SWIDTH 600 0",
+            "DWIDTH 6 0",
+        ]
         lines += ["BBX 5 7 0 0", "BITMAP", *(f"{row:02X}" for row in _rows(each)), "ENDCHAR"]
     return "\n".join([*lines, "ENDFONT", ""]).encode()
 

@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 from font_builders import NOTDEF, build_font, font_builder, pixel_shapes, rectangle
-from font_formats import FORMATS, bitmap
+from font_formats import FORMATS, bdf, bitmap
 from fontTools.ttLib import TTFont
 from fontTools.ttLib.tables.TupleVariation import TupleVariation
 from PIL import Image, ImageDraw, ImageFont
@@ -77,6 +77,22 @@ def test_overhang_is_kept_whatever_box_the_font_declares(tmp_path, declared):
     (glyph,), _ = render(tmp_path / "a.ttf", "A")
     assert glyph.ink.shape == pytest.approx((32, 64), abs=1) and glyph.ink.mean() > 240
     assert (glyph.left, glyph.top) == pytest.approx((-2, 1.5), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("registry", "variant", "code_of_a", "label"),
+    [
+        ("JISX0208.1983", "0", 0x2441, "ち"),
+        ("KOI8", "R", 0xC1, "а"),
+        ("Mine", "0", 0xC1, "\U000f00c1"),
+    ],
+)
+def test_a_bitmap_font_is_labelled_by_its_own_encoding(
+    tmp_path, registry, variant, code_of_a, label
+):
+    (tmp_path / "a.bdf").write_bytes(bdf(registry, variant, lambda c: code_of_a - 65 + ord(c)))
+    (glyph,), _ = render(tmp_path / "a.bdf", label, size=7)
+    np.testing.assert_array_equal(glyph.ink > 0, bitmap("A"))
 
 
 def test_every_face_of_a_collection(tmp_path):
@@ -186,7 +202,7 @@ def test_a_crash_or_hang_costs_only_its_font(tmp_path, monkeypatch, pixel_font, 
     for name in ["bad.ttf", "good.ttf"]:
         shutil.copy(pixel_font, tmp_path / name)
     sabotage(tmp_path, monkeypatch, fault)
-    monkeypatch.setattr(isolation, "_SECONDS", 2)
+    monkeypatch.setattr(isolation, "_SECONDS", 1)
     catalogue = catalogue_fonts([tmp_path])
     isolation.stop_helpers()
     assert [face.path.name for face in catalogue.faces] == ["good.ttf"]

@@ -137,6 +137,12 @@ def test_a_phones_heic_is_turned_once():
     assert_shows(read_image(Path(__file__).parent / "data" / "turned.heic"), tolerance=3)
 
 
+@pytest.mark.parametrize("shape", [(701, 503), (701, 503, 3), (2, 140_000)])
+def test_a_large_image_keeps_every_pixel(shape):
+    pixels = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    np.testing.assert_array_equal(read_image(Image.fromarray(pixels)), pixels)
+
+
 def test_values_that_are_not_numbers_count_as_dark():
     values = (~INK).astype(np.float32)
     values[10, 10] = np.nan

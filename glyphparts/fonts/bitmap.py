@@ -1,5 +1,6 @@
 """Bitmap fonts through FreeType: BDF, PCF, Windows FON, and OpenType files of strikes alone."""
 
+import ctypes
 import io
 
 import freetype
@@ -15,6 +16,15 @@ _BITS = {
     freetype.FT_PIXEL_MODE_GRAY: 8,
 }
 _SUBPIXELS = 64  # FreeType's lengths are 26.6 fixed point
+_PRIVATE_PLANE = 0xF0000  # for codes whose character is unknown
+
+# X11's names for encodings that Python calls something else, and the bits that its codec adds.
+_CODECS = {
+    "jisx0201": ("shift_jis", 0),
+    "jisx0208": ("euc_jp", 0x8080),
+    "gb2312": ("gb2312", 0x8080),
+    "ksc5601": ("euc_kr", 0x8080),
+}
 
 
 class BitmapFont:
@@ -30,15 +40,14 @@ class BitmapFont:
             raise FontError("it has no TrueType or CFF outlines and no bitmaps")
         largest = max(range(len(sizes)), key=lambda each: sizes[each].height)
         face.select_size(largest)
-        if not face._FT_Face.contents.charmap and face.charmaps:  # none of them is Unicode
-            face.set_charmap(face.charmaps[0])
+        self._glyph_of = _glyphs_by_code_point(face)
         self._em = sizes[largest].y_ppem / _SUBPIXELS or sizes[largest].height
         self.face_count: int = face.num_faces
         self.family: str = (face.family_name or b"").decode(errors="replace")
         self.style: str = (face.style_name or b"").decode(errors="replace")
 
     def character_map(self) -> tuple[set[int], bool]:
-        return {code for code, glyph in self._face.get_chars() if glyph}, False
+        return set(self._glyph_of), False
 
     def has(self, label: str) -> bool:
         return all(self._glyphs(label))
@@ -69,7 +78,7 @@ class BitmapFont:
         return drawing and drawing.resized(size)
 
     def _glyphs(self, label: str) -> list[int]:
-        return [self._face.get_char_index(ord(each)) for each in label]
+        return [self._glyph_of.get(ord(each), 0) for each in label]
 
     def _load(self, glyph: int) -> tuple[Drawing, int]:
         self._face.load_glyph(glyph)
@@ -81,3 +90,24 @@ class BitmapFont:
         ink = (levels * 255 // (2**bits - 1)).astype(np.uint8)
         drawing = Drawing(ink, self._em, slot.bitmap_left, slot.bitmap_top)
         return drawing, round(slot.advance.x / _SUBPIXELS)
+
+
+def _glyphs_by_code_point(face: freetype.Face) -> dict[int, int]:
+    """FreeType gives Unicode only for Unicode and Latin-1 fonts; others keep their own codes."""
+    by_unicode = [each for each in face.charmaps if each.encoding == freetype.FT_ENCODING_UNICODE]
+    face.set_charmap((by_unicode or face.charmaps)[0])
+    glyphs = {code: glyph for code, glyph in face.get_chars() if glyph}
+    if by_unicode:
+        return glyphs
+    variant, registry = ctypes.c_char_p(), ctypes.c_char_p()
+    freetype.raw.FT_Get_BDF_Charset_ID(face._FT_Face, ctypes.byref(variant), ctypes.byref(registry))
+    name = b"-".join([registry.value or b"", variant.value or b""]).decode("latin-1").lower()
+    codec, high_bits = _CODECS.get(name.partition(".")[0], (name, 0))
+    return {_code_point(code | high_bits, codec): glyph for code, glyph in glyphs.items()}
+
+
+def _code_point(code: int, codec: str) -> int:
+    try:
+        return ord(code.to_bytes(1 if code < 0x100 else 2).decode(codec))
+    except (LookupError, OverflowError, TypeError, ValueError):
+        return code if code < 0x80 else _PRIVATE_PLANE + code

@@ -17,7 +17,7 @@ from typing import Any
 
 from glyphparts.errors import FontError, GlyphpartsError
 
-_SECONDS = 20.0
+_SECONDS = 15.0
 _SECONDS_PER_BYTE = 20e-6  # unpacking a WOFF2 in Python is slow
 _PIPE_FAULTS = (EOFError, OSError, pickle.UnpicklingError)
 
@@ -56,7 +56,7 @@ def call_reader(function: str, path: Path, *arguments: object) -> Any:
     if not os.path.isfile(path):
         raise FontError("not a readable file" if os.path.exists(path) else "no such file")
     seconds = _SECONDS + _SECONDS_PER_BYTE * path.stat().st_size
-    # A helper may have died of something other than this font, so a new one tries again.
+    # The font may be innocent (a kill, a pause with Ctrl-Z), so a new helper tries again.
     for attempt in (_idle_helper, _Helper):
         helper, started = attempt(), time.monotonic()
         try:
@@ -65,8 +65,6 @@ def call_reader(function: str, path: Path, *arguments: object) -> Any:
             helper.stop()
             if not isinstance(error, _PIPE_FAULTS):
                 raise
-            if time.monotonic() - started >= seconds:
-                raise FontError(f"reading it took more than {seconds:.0f} s") from error
         else:
             _idle.append(helper)
             if isinstance(answer, FontError):
@@ -76,6 +74,8 @@ def call_reader(function: str, path: Path, *arguments: object) -> Any:
         raise GlyphpartsError(
             "the font reader does not start; `python -m glyphparts.fonts.helper` says why"
         )
+    if time.monotonic() - started >= seconds:
+        raise FontError(f"reading it took more than {seconds:.0f} s")
     raise FontError("it crashes the font library")
 
 

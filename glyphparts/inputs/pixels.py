@@ -23,6 +23,7 @@ _UPRIGHT = {
 }
 _DEEP_MODES = ("I", "F")  # with I;16 and its kin
 _GREY_MODES = ("1", "L", "LA", "La")
+_STRIP_PIXELS = 2**17
 _SAMPLE_SIDE = 256  # enough pixels to choose a backdrop by
 
 
@@ -47,7 +48,19 @@ def pixels_from_image(image: Image.Image) -> Pixels:
     mode = "L" if image.mode in _GREY_MODES else "RGB"
     if image.has_transparency_data:
         image = _flatten(image.convert(mode + "A"))
-    return np.array(image if image.mode == mode else image.convert(mode))
+    return _copy_pixels(image if image.mode == mode else image.convert(mode))
+
+
+def _copy_pixels(image: Image.Image) -> Pixels:
+    """In strips, because `np.array` of a whole photograph makes three full-sized copies."""
+    width, height = image.size
+    rows = max(1, _STRIP_PIXELS // width)
+    if height <= rows:
+        return np.array(image)
+    pixels = np.empty((height, width, 3) if image.mode == "RGB" else (height, width), np.uint8)
+    for top in range(0, height, rows):
+        pixels[top : top + rows] = image.crop((0, top, width, min(top + rows, height)))
+    return pixels
 
 
 def pixels_from_array(array: NDArray[Any]) -> Pixels:
