@@ -1,0 +1,165 @@
+"""Candidates for characters: single pieces, and compact groups of pieces of one colour."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphparts.glyph import Floats, Indices
+from glyphparts.spotting.pieces import Pieces, Records
+from glyphparts.spotting.sampling import kernel
+
+MOST_PIECES = 16
+GROUP = np.dtype(
+    [
+        ("members", np.int32, MOST_PIECES),  # rows of `Pieces.records`
+        ("count", np.int32),
+        ("extent", np.float32, 8),  # see `_AXES`
+        ("colour", np.float32, 3),
+        ("contrast", np.float32),
+        ("sharpness", np.float32),
+        ("blur", np.float32),
+        ("area", np.float32),
+    ],
+    align=True,
+)
+
+# An extent is an octagon: the greatest projection on each axis, then on each reversed axis.
+_AXES = np.array([(1, 0), (0, 1), (0.7071, 0.7071), (0.7071, -0.7071)], np.float32)
+_LARGEST = 110.0  # pixels; a coarser level has larger characters
+_NEIGHBOURS = 40
+_BUCKET = 32
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Groups:
+    """The candidates of one pyramid level."""
+
+    pieces: Pieces
+    records: Records  # (G,) of GROUP
+
+
+def extents_of(pieces: Pieces) -> Floats:
+    """(P, 8) the octagon around each piece; its first two values are its right and bottom."""
+    extents = np.full((len(pieces.records), 8), -1e9, np.float32)
+    _measure(pieces.records, pieces.points, extents)
+    return extents
+
+
+def centres_of(extents: Floats) -> Floats:
+    """(N, 2) in the level's pixels, from its top left corner."""
+    return (extents[:, :2] - extents[:, 4:6] + 1) / 2
+
+
+def spans_of(extents: Floats) -> Floats:
+    return np.asarray((extents[:, :2] + extents[:, 4:6] + 1).max(axis=1, initial=0))
+
+
+def group_pieces(pieces: Pieces, extents: Floats, anchors: NDArray[np.bool_]) -> Groups:
+    """Grow a group from each anchor, piece by piece, always in the way that keeps it smallest."""
+    buckets = (centres_of(extents) // _BUCKET).astype(np.int64)
+    keys = buckets[:, 1] << 20 | buckets[:, 0]
+    order = np.argsort(keys)
+    rows = np.flatnonzero(anchors)
+    around = keys[rows, None] + (np.arange(-2, 3) << 20)
+    spans = np.searchsorted(keys[order], np.stack([around - 2, around + 3], axis=2))
+    groups = np.zeros(len(rows) * 8 + MOST_PIECES, GROUP)
+    groups = groups[: _grow_groups(pieces.records, extents, rows, order, spans, groups)]
+    tags = np.random.default_rng(0).integers(1 << 58, size=len(extents))
+    present = np.arange(MOST_PIECES) < groups["count"][:, None]
+    _, distinct = np.unique((tags[groups["members"]] * present).sum(axis=1), return_index=True)
+    return Groups(pieces, _with_looks(groups[distinct], present[distinct], pieces.records))
+
+
+def _with_looks(groups: Records, present: NDArray[np.bool_], pieces: Records) -> Records:
+    members = groups["members"]
+    areas = pieces["area"][members] * present
+    groups["area"] = areas.sum(axis=1)
+    shares = areas / groups["area"][:, None]
+    groups["colour"] = np.einsum("gm,gmc->gc", shares, pieces["colour"][members])
+    for name in ("contrast", "sharpness", "blur"):
+        groups[name] = (shares * pieces[name][members]).sum(axis=1)
+    return groups
+
+
+@kernel
+def _measure(records: Records, points: Indices, extents: Floats) -> None:
+    for row in range(len(records)):
+        for at in range(records[row].start, records[row].stop):
+            if points[at, 2] >= 127:
+                for axis in range(4):
+                    along = points[at, 0] * _AXES[axis, 0] + points[at, 1] * _AXES[axis, 1]
+                    extents[row, axis] = max(extents[row, axis], along)
+                    extents[row, axis + 4] = max(extents[row, axis + 4], -along)
+
+
+@kernel
+def _union(one: Floats, other: Floats) -> tuple[float, float]:
+    """The size of two extents together, and the gap between them."""
+    size, gap = 0.0, -1e9
+    for axis in range(4):
+        width = max(one[axis], other[axis]) + max(one[axis + 4], other[axis + 4]) + 1
+        size += width * width
+        gap = max(gap, -one[axis] - other[axis + 4], -other[axis] - one[axis + 4])
+    return (size / 4) ** 0.5, gap
+
+
+@kernel
+def _same_ink(records: Records, anchor: int, row: int) -> bool:
+    one, other = records[anchor], records[row]
+    distance = 0.0
+    for channel in range(3):
+        distance += (one.colour[channel] - other.colour[channel]) ** 2
+    # A thin stroke never reaches its ink's full colour.
+    slack = 0.55 if other.stroke < 2.5 else 0.35
+    return bool(distance < (slack * one.contrast) ** 2 and other.stroke < 2.5 * one.stroke + 1)
+
+
+@kernel
+def _grow_groups(
+    records: Records,
+    extents: Floats,
+    anchors: NDArray[np.int64],
+    order: NDArray[np.int64],
+    spans: NDArray[np.int64],
+    groups: Records,
+) -> int:
+    """A group is a candidate only when no further piece lies within it."""
+    count = 0
+    near = np.empty(_NEIGHBOURS, np.int64)
+    for index in range(len(anchors)):
+        anchor = anchors[index]
+        first, _ = _union(extents[anchor], extents[anchor])
+        largest = min(_LARGEST, 3.0 * first)
+        left = 0
+        for span in spans[index]:
+            for row in order[span[0] : span[1]]:
+                if row != anchor and left < _NEIGHBOURS and _same_ink(records, anchor, row):
+                    near[left] = row
+                    left += _union(extents[anchor], extents[row])[0] <= largest
+        if count + MOST_PIECES > len(groups):
+            break
+        group = groups[count]
+        group.members[0], group.count = anchor, 1
+        for side in range(8):
+            group.extent[side] = extents[anchor, side]
+        size = first
+        while True:
+            best, grown = -1, largest
+            for slot in range(left if group.count < MOST_PIECES else 0):
+                joint, gap = _union(group.extent, extents[near[slot]])
+                if joint < grown and gap < 0.6 * size:
+                    best, grown = slot, joint
+            if best < 0 or grown > 1.03 * size or group.count == 1:
+                count += 1
+                if best < 0:
+                    break
+                groups[count] = groups[count - 1]
+                group = groups[count]
+            group.members[group.count] = near[best]
+            group.count += 1
+            for side in range(8):
+                group.extent[side] = max(group.extent[side], extents[near[best], side])
+            size, left = grown, left - 1
+            near[best] = near[left]
+    return count

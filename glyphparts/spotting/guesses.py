@@ -1,0 +1,125 @@
+"""The table that the chain's steps hand on: each row is one template in one pose."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphparts.glyph import Floats, Indices
+from glyphparts.spotting.pieces import Records
+from glyphparts.spotting.templates import Templates
+
+Guesses = Records
+Rows = NDArray[np.intp]
+
+GUESS = np.dtype(
+    [
+        ("candidate", np.int64),  # rows that share it are rival readings of the same ink
+        ("template", np.int32),
+        ("class_index", np.int32),
+        ("shape", np.int32, 2),  # the template's height and width
+        ("start", np.int64),  # and where its pixels begin
+        ("pose", np.float32, (2, 3)),  # from the template's pixels to the image's
+        # The ink, as in `pieces.PIECE`, and the scale of the level that it was found on.
+        ("colour", np.float32, 3),
+        ("contrast", np.float32),
+        ("sharpness", np.float32),
+        ("blur", np.float32),
+        ("scale", np.float32),
+        # What the steps find out.
+        ("likeness", np.float32),  # the search's score
+        ("agreement", np.float32),  # of the fitted template with the image, at most 1
+        ("outline", np.float32),  # the fitted template's, in pixels
+        ("judged", np.float32),  # the recogniser's probability of this class
+        ("character", np.float32),  # and of any character at all
+        ("support", np.float32),  # from neighbours in a line, 0 to 1
+        ("merit", np.float32),  # the log odds of this reading
+    ],
+    align=True,
+)
+INK_FIELDS = ("colour", "contrast", "sharpness", "blur")
+
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
+
+
+def no_guesses() -> Guesses:
+    return np.zeros(0, GUESS)
+
+
+def set_templates(guesses: Guesses, rows: Indices, templates: Templates) -> None:
+    guesses["template"], guesses["class_index"] = rows, templates.classes[rows]
+    guesses["shape"], guesses["start"] = templates.shapes[rows], templates.starts[rows]
+
+
+def set_quads(guesses: Guesses, quads: Floats) -> None:
+    """Pose each template so that it fills a parallelogram."""
+    pose, shape = guesses["pose"], guesses["shape"]
+    pose[:, :, 0] = (quads[:, 1] - quads[:, 0]) / shape[:, 1:]
+    pose[:, :, 1] = (quads[:, 3] - quads[:, 0]) / shape[:, :1]
+    pose[:, :, 2] = quads[:, 0]
+
+
+def sides_of(guesses: Guesses) -> Floats:
+    """(N, 2, 2) each box's top side, then its left side, as vectors."""
+    return np.asarray(
+        guesses["pose"][:, :, :2].swapaxes(1, 2) * guesses["shape"][:, ::-1, None], np.float32
+    )
+
+
+def quads_of(guesses: Guesses) -> Floats:
+    return np.asarray(_CORNERS @ sides_of(guesses) + guesses["pose"][:, None, :, 2])
+
+
+def middles_of(guesses: Guesses) -> Floats:
+    return np.asarray(sides_of(guesses).sum(axis=1) / 2 + guesses["pose"][:, :, 2])
+
+
+def sizes_of(guesses: Guesses) -> Floats:
+    return np.asarray(np.linalg.norm(sides_of(guesses), axis=2).max(axis=1))
+
+
+def turns_of(guesses: Guesses) -> Floats:
+    """Radians clockwise from upright."""
+    pose = guesses["pose"]
+    return np.asarray(np.arctan2(pose[:, 1, 0] - pose[:, 0, 1], pose[:, 0, 0] + pose[:, 1, 1]))
+
+
+def stretches_of(guesses: Guesses) -> Floats:
+    """The logarithm of the ratio by which each pose scales its two principal axes."""
+    (a, b), (c, d) = guesses["pose"][:, :, :2].transpose(1, 2, 0)
+    similar, sheared = np.hypot(a + d, c - b), np.hypot(a - d, c + b)
+    return np.asarray(np.log((similar + sheared + 1e-6) / np.maximum(similar - sheared, 1e-6)))
+
+
+def turn_between(one: Floats, other: Floats) -> Floats:
+    return np.asarray(np.abs((one - other + np.pi) % (2 * np.pi) - np.pi))
+
+
+def best_of_each(guesses: Guesses, scores: Floats) -> Rows:
+    """The row of each candidate's highest score."""
+    order = np.lexsort((-scores, guesses["candidate"]))
+    return order[np.unique(guesses["candidate"][order], return_index=True)[1]]
+
+
+def near_pairs(points: Floats, radii: Floats, others: Floats) -> tuple[Rows, Rows]:
+    """Every (i, j) for which `others[j]` is within `radii[i]` of `points[i]`."""
+    # Others are sorted along horizontal bands, so that the work grows only with the answer.
+    height = max(float(np.median(radii)), 1.0) if len(radii) else 1.0
+    length = 4.0 * (
+        np.abs(others).max(initial=1) + np.abs(points).max(initial=1) + radii.max(initial=1)
+    )
+    keys = (others[:, 1] // height).astype(np.float64) * length + others[:, 0]
+    order = np.argsort(keys)
+    first, last = ((points[:, 1] + sign * radii) // height for sign in (-1, 1))
+    point, band = _ranges(first.astype(np.intp), last.astype(np.intp) + 1)
+    middle = band * np.float64(length) + points[point, 0]
+    starts, stops = np.searchsorted(keys[order], [middle - radii[point], middle + radii[point]])
+    span, at = _ranges(starts, stops)
+    one, other = point[span], order[at]
+    near = np.hypot(*(points[one] - others[other]).T) <= radii[one]
+    return one[near], other[near]
+
+
+def _ranges(starts: Rows, stops: Rows) -> tuple[Rows, Rows]:
+    """Each value of each range, after the number of its range."""
+    counts = stops - starts
+    which = np.repeat(np.arange(len(counts)), counts)
+    return which, np.arange(len(which)) + (stops - np.cumsum(counts))[which]

@@ -1,0 +1,232 @@
+"""Stable regions of one colour: the connected pieces that characters are made of.
+
+A piece grows from a seed, a pixel that differs from both of its sides as a stroke does, over
+every pixel of nearly the seed's colour. It is kept if the colour changes sharply all around it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphparts.glyph import Indices, Pixels
+from glyphparts.spotting.sampling import kernel
+
+Records = NDArray[Any]
+Colour = tuple[int, int, int]
+
+PIECE = np.dtype(
+    [
+        ("start", np.int32),  # its rows of `Pieces.points`
+        ("stop", np.int32),
+        ("colour", np.float32, 3),
+        ("contrast", np.float32),  # the distance in RGB at which a pixel holds no ink
+        ("sharpness", np.float32),  # the share of its outline at which the ink plainly ends
+        ("blur", np.float32),  # pixels between ink and paper, for each pixel of outline
+        ("stroke", np.float32),  # mean width, in pixels
+        ("area", np.float32),
+    ],
+    align=True,
+)
+
+_REACH = 3  # a seed is compared with pixels this far away, so strokes may be 5 wide
+_CELL = 4  # one dark and one light seed in each square of this side
+_FAINTEST = 18  # in any one channel
+_TILE = 32
+_LARGEST = 4000  # pixels; anything larger is found on a coarser level
+_LEAST_TOLERANCE = 9.0  # below this a flood follows the noise
+_STABLE = 0.9
+_KEPT = 0.7
+_STEPS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Pieces:
+    """The pieces of one pyramid level, in that level's pixels."""
+
+    records: Records  # (P,) of PIECE
+    points: Indices  # (M, 3) x, y and ink from 0 to 255
+
+
+def find_pieces(image: Pixels, is_open: Callable[[Indices], NDArray[np.bool_]]) -> Pieces:
+    """The pieces of an RGB image. `is_open` says which of (N, 2) points are worth a seed."""
+    height, width, _ = image.shape
+    rows = image.reshape(height, 3 * width)
+    seeds = np.empty((2 * (height // _CELL + 1) * (width // _CELL + 1), 4), np.int32)
+    lines = np.zeros((2, _CELL + 1, 3 * width), np.uint8)
+    seeds = seeds[: _find_seeds(rows, lines, seeds)]
+    seeds = seeds[_stands_out(seeds, width)]
+    seeds = seeds[is_open(seeds[:, :2])]
+    seeds = seeds[np.argsort((255 - seeds[:, 3]).astype(np.uint8), kind="stable")]
+    # Untouched pages of these cost nothing.
+    records = np.empty(len(seeds), PIECE)
+    points = np.empty((height * width + 8 * _LARGEST, 3), np.int32)
+    marks = np.zeros((height, width, 3), np.uint8)
+    count, used = _grow_pieces(image, seeds, marks, records, points)
+    return Pieces(records[:count], points[:used])
+
+
+def _stands_out(seeds: Indices, width: int) -> NDArray[np.bool_]:
+    """Amid foliage or gravel every cell has a seed, and only the stronger ones are worth a try."""
+    tiles = (seeds[:, 1] // _TILE * (width // _TILE + 1) + seeds[:, 0] // _TILE) * 2 + seeds[:, 2]
+    texture = np.bincount(tiles, seeds[:, 3]) / (_TILE / _CELL) ** 2
+    return np.asarray(seeds[:, 3] >= np.minimum(_FAINTEST + texture[tiles], 60))
+
+
+@kernel
+def _ridge_row(rows: Pixels, y: int, dark: Pixels, light: Pixels) -> None:
+    """How much darker, and lighter, each byte is than both its sides in the best direction."""
+    # Slices, because the loop is vectorised only if no index can be negative.
+    far, near = 3 * _REACH, 3 * (_REACH - 1)
+    centre = rows[y, far:]
+    west, east = rows[y], rows[y, 2 * far :]
+    north, south = rows[y - _REACH, far:], rows[y + _REACH, far:]
+    above, below = rows[y - _REACH + 1], rows[y + _REACH - 1]
+    north_west, south_east = above[far - near :], below[far + near :]
+    north_east, south_west = above[far + near :], below[far - near :]
+    for x in range(len(east)):
+        a, b, c, d = west[x], east[x], north[x], south[x]
+        e, f, g, h = north_west[x], south_east[x], north_east[x], south_west[x]
+        value = centre[x]
+        dark[x] = max(max(max(min(a, b), min(c, d)), max(min(e, f), min(g, h))), value) - value
+        light[x] = value - min(min(min(max(a, b), max(c, d)), min(max(e, f), max(g, h))), value)
+
+
+@kernel
+def _find_seeds(rows: Pixels, lines: Pixels, seeds: Indices) -> int:
+    """Fill `seeds` with x, y, polarity and strength, and count them."""
+    count = 0
+    length = rows.shape[1] - 6 * _REACH
+    for top in range(_REACH, rows.shape[0] - _REACH, _CELL):
+        depth = min(_CELL, rows.shape[0] - _REACH - top)
+        for row in range(depth):
+            _ridge_row(rows, top + row, lines[0, row], lines[1, row])
+        for polarity in range(2):
+            strongest = lines[polarity, _CELL]
+            first, second = lines[polarity, 0], lines[polarity, 1]
+            third, fourth = lines[polarity, 2], lines[polarity, 3]
+            for x in range(length):
+                strongest[x] = max(max(first[x], second[x]), max(third[x], fourth[x]))
+            for left in range(0, length, 3 * _CELL):
+                cell = strongest[left:]
+                best = cell[0]
+                for x in range(3 * _CELL):
+                    best = max(best, cell[x])
+                if best < _FAINTEST:
+                    continue
+                x = left
+                while strongest[x] != best:
+                    x += 1
+                row = 0
+                while lines[polarity, row, x] != best:
+                    row += 1
+                if row < depth:
+                    seeds[count, 0], seeds[count, 1] = x // 3 + _REACH, top + row
+                    seeds[count, 2], seeds[count, 3] = polarity, best
+                    count += 1
+    return count
+
+
+@kernel
+def _squared(red: int, green: int, blue: int, colour: Colour) -> int:
+    red, green, blue = red - colour[0], green - colour[1], blue - colour[2]
+    return red * red + green * green + blue * blue
+
+
+@kernel
+def _flood(
+    image: Pixels, marks: Pixels, points: Indices, colour: Colour, tolerance: float
+) -> tuple[int, int, float]:
+    """Grow from `points[0]`, adding each pixel reached with its squared distance.
+
+    Returns the number of points, those of them within the tolerance, and the outline's
+    sharpness, which is 0 if the flood ran out into the background.
+    """
+    height, width, _ = image.shape
+    within, beyond = int(tolerance**2), int((1.6 * tolerance) ** 2)
+    marks[points[0, 1], points[0, 0], 2] = 1
+    count, inside, rim, sharp, at = 1, 0, 0, 0, 0
+    while at < count:
+        x, y, distance = points[at, 0], points[at, 1], points[at, 2]
+        at += 1
+        if distance > within:
+            continue
+        inside += 1
+        if inside > _LARGEST or inside > 120 + 5 * rim:
+            return count, inside, 0.0
+        for step in range(8):
+            dx, dy = _STEPS[step, 0], _STEPS[step, 1]
+            u, v = np.uint32(x + dx), np.uint32(y + dy)  # unsigned, so -1 is too large
+            if u >= width or v >= height:
+                rim += 1
+            elif not marks[v, u, 2]:
+                marks[v, u, 2] = 1
+                distance = _squared(image[v, u, 0], image[v, u, 1], image[v, u, 2], colour)
+                points[count, 0], points[count, 1], points[count, 2] = u, v, distance
+                count += 1
+                if distance > within:
+                    u = np.uint32(min(max(x + 2 * dx, 0), width - 1))
+                    v = np.uint32(min(max(y + 2 * dy, 0), height - 1))
+                    further = _squared(image[v, u, 0], image[v, u, 1], image[v, u, 2], colour)
+                    rim, sharp = rim + 1, sharp + (max(distance, further) > beyond)
+    return count, inside, sharp / max(rim, 1)
+
+
+@kernel
+def _seed_contrast(image: Pixels, x: int, y: int, colour: Colour) -> float:
+    best = 0
+    for dx, dy in ((_REACH, 0), (0, _REACH), (_REACH - 1, _REACH - 1), (_REACH - 1, 1 - _REACH)):
+        one, other = image[y + dy, x + dx], image[y - dy, x - dx]
+        first = _squared(one[0], one[1], one[2], colour)
+        best = max(best, min(first, _squared(other[0], other[1], other[2], colour)))
+    return float(best**0.5)
+
+
+@kernel
+def _grow_pieces(
+    image: Pixels, seeds: Indices, marks: Pixels, records: Records, points: Indices
+) -> tuple[int, int]:
+    """Flood from each seed, strongest first, and more tightly while the outline is blurred.
+
+    `marks` holds, for each polarity, the tolerance from which a flood would find nothing new at
+    a pixel, and then whether the present flood has reached it.
+    """
+    count = used = 0
+    for seed in range(len(seeds)):
+        x, y, polarity = seeds[seed, 0], seeds[seed, 1], seeds[seed, 2]
+        if marks[y, x, polarity] == 1:
+            continue
+        colour = (np.int64(image[y, x, 0]), np.int64(image[y, x, 1]), np.int64(image[y, x, 2]))
+        tolerance = 0.5 * _seed_contrast(image, x, y, colour)
+        least = max(_LEAST_TOLERANCE, 0.2 * tolerance)
+        if marks[y, x, polarity] and tolerance >= marks[y, x, polarity]:
+            continue
+        while tolerance >= least and count < len(records) and used + 8 * _LARGEST <= len(points):
+            reached = points[used:]
+            reached[0, 0], reached[0, 1], reached[0, 2] = x, y, 0
+            size, inside, sharpness = _flood(image, marks, reached, colour, tolerance)
+            kept = sharpness >= _KEPT and inside >= 1
+            mark = 1 if sharpness >= _STABLE else max(2, int(0.5 * tolerance))
+            between = 0
+            for at in range(size):
+                u, v, distance = reached[at, 0], reached[at, 1], reached[at, 2]
+                marks[v, u, 2] = 0
+                if distance <= tolerance**2 and marks[v, u, polarity] != 1:
+                    marks[v, u, polarity] = mark
+                if kept:
+                    reached[at, 2] = max(0, int(255 - 127.5 * np.sqrt(distance) / tolerance))
+                    between += 64 < reached[at, 2] < 192
+            if kept:
+                piece = records[count]
+                piece.start, piece.stop = used, used + size
+                piece.colour[0], piece.colour[1], piece.colour[2] = colour
+                piece.contrast, piece.sharpness, piece.area = 2 * tolerance, sharpness, inside
+                piece.blur = between / (size - inside)
+                piece.stroke = 2.4 * inside / max(size - inside - 4, 1)
+                count, used = count + 1, used + size
+            if sharpness >= _STABLE or inside < 30:
+                break
+            tolerance *= 0.55
+    return count, used

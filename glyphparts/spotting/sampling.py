@@ -1,0 +1,80 @@
+"""Small kernels that read pictures through an affine warp."""
+
+import numpy as np
+from numba import njit
+
+from glyphparts.glyph import Floats, Pixels
+
+# Sums may be reordered, and so vectorised. No step divides by zero, so none is checked.
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+@kernel
+def resample(source: Floats, warp: Floats, grid: Floats) -> None:
+    """Bilinear. `warp` takes cells, from the grid's centre, to the source, whose rim extends."""
+    rows, columns = grid.shape
+    height, width = source.shape
+    values, stride, one = source.reshape(-1), np.uint32(width), np.uint32(1)
+    zero, right, bottom = np.float32(0), np.float32(width - 1.001), np.float32(height - 1.001)
+    dx, dy = warp[0, 0], warp[1, 0]
+    for row in range(rows):
+        u, v = 0.5 - columns / 2, row + 0.5 - rows / 2
+        start_x = np.float32(dx * u + warp[0, 1] * v + warp[0, 2] - 0.5)
+        start_y = np.float32(dy * u + warp[1, 1] * v + warp[1, 2] - 0.5)
+        for column in range(columns):
+            x = min(max(start_x + np.float32(column) * dx, zero), right)
+            y = min(max(start_y + np.float32(column) * dy, zero), bottom)
+            left, top = np.floor(x), np.floor(y)
+            at = np.uint32(np.int32(top) * width + np.int32(left))
+            upper = values[at] + (x - left) * (values[at + one] - values[at])
+            at += stride
+            lower = values[at] + (x - left) * (values[at + one] - values[at])
+            grid[row, column] = upper + (y - top) * (lower - upper)
+
+
+@kernel
+def framed(ink: Pixels, border: int) -> Floats:
+    """Ink from 0 to 1, with paper around it."""
+    height, width = ink.shape
+    picture = np.zeros((height + 2 * border, width + 2 * border), np.float32)
+    for y in range(height):
+        row = picture[y + border, border:]
+        for x in range(width):
+            row[x] = np.float32(ink[y, x]) * np.float32(1 / 255)
+    return picture
+
+
+@kernel
+def smooth(picture: Floats, side: float) -> None:
+    """Blur in place by (side, 1 - 2 side, side) both ways. The rim is spoilt."""
+    cells, spare = picture.reshape(-1), np.zeros(picture.size, np.float32)
+    edge, middle = np.float32(side), np.float32(1 - 2 * side)
+    for source, target, step in ((cells, spare, 1), (spare, cells, picture.shape[1])):
+        here, after, out = source[step:], source[2 * step :], target[step:]
+        for at in range(len(after)):
+            out[at] = edge * (source[at] + after[at]) + middle * here[at]
+
+
+@kernel
+def ink_under(
+    image: Pixels, colour: Floats, contrast: float, warp: Floats, rows: int, columns: int
+) -> Floats:
+    """The part of an image under a grid: 1 at the ink's colour, and 0 from `contrast` away.
+
+    `warp` is moved, so that it leads into the answer instead of the image.
+    """
+    width = min(int(abs(warp[0, 0]) * columns + abs(warp[0, 1]) * rows) + 6, 400)
+    height = min(int(abs(warp[1, 0]) * columns + abs(warp[1, 1]) * rows) + 6, 400)
+    left, top = int(warp[0, 2]) - width // 2, int(warp[1, 2]) - height // 2
+    warp[0, 2], warp[1, 2] = warp[0, 2] - left, warp[1, 2] - top
+    ink = np.zeros((height, width), np.float32)
+    red, green, blue, slope = colour[0], colour[1], colour[2], np.float32(1 / contrast)
+    first, last = max(left, 0), min(left + width, image.shape[1])
+    channels = image.reshape(-1)
+    for y in range(max(top, 0), min(top + height, image.shape[0])):
+        source, target = channels[3 * (y * image.shape[1] + first) :], ink[y - top, first - left :]
+        for x in range(last - first):
+            r, g = np.float32(source[3 * x]) - red, np.float32(source[3 * x + 1]) - green
+            b = np.float32(source[3 * x + 2]) - blue
+            target[x] = max(np.float32(1) - slope * np.sqrt(r * r + g * g + b * b), np.float32(0))
+    return ink
