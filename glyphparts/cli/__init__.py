@@ -13,6 +13,9 @@ from glyphparts.errors import GlyphpartsError
 
 # Command name -> "module:function" in this package, in the order that --help lists them.
 COMMANDS: dict[str, str] = {
+    "teach": "teach:teach",
+    "classify": "classify:classify",
+    "spot": "spot:spot",
     "fonts": "fonts:fonts",
 }
 

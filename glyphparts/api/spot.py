@@ -1,0 +1,202 @@
+"""Find and read the characters of whole images."""
+
+import operator
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from glyphparts.api.models import ModelSource, load_model
+from glyphparts.errors import ImageError, UsageError
+from glyphparts.glyph import Pixels
+from glyphparts.inputs.charsets import resolve_characters
+from glyphparts.inputs.images import (
+    ImageSource,
+    ImageSources,
+    Page,
+    is_single_image,
+    name_sources,
+    source_pages,
+)
+from glyphparts.spotting import DEFAULT_SCENE_METHOD
+from glyphparts.spotting.drawing import draw_spotted
+from glyphparts.spotting.reader import SceneReader
+from glyphparts.spotting.results import Box, SpotResult
+from glyphparts.spotting.search import Search, ranked
+from glyphparts.spotting.templates import SECTION, Templates
+from glyphparts.spotting.types import SpotOptions
+from glyphparts.storage.model_file import Model
+from glyphparts.workers import thread_map, use_workers
+
+RegionSource = str | Sequence[int]  # "X,Y,W,H", or the four numbers
+
+_DRAWN = ".spotted"
+
+
+class Spotter:
+    """A model made ready once, for many calls. It may be shared between threads."""
+
+    def __init__(
+        self,
+        model: ModelSource = None,
+        *,
+        method: str = DEFAULT_SCENE_METHOD,
+        chars: str | Sequence[str] = (),
+        charset: str | Sequence[str] = (),
+        min_size: float = 0.0,
+        max_angle: float = 180.0,
+        min_confidence: float = 0.0,
+        regions: RegionSource | Sequence[RegionSource] = (),
+        find: str | None = None,
+        draw: str | Path | None = None,
+        workers: int | None = None,
+    ) -> None:
+        self._regions = _boxes(regions)
+        self.model = load_model(model)
+        characters = resolve_characters(chars, charset)
+        self.labels = [
+            label for each in self.model.classes for label in filter(characters.allows, each.labels)
+        ]
+        self._search = None
+        if find is not None:
+            base = "MODEL" if isinstance(model, Model) else os.fspath(model or "bundled")
+            self._search = Search(find, self.model.classes, characters, base)
+        options = SpotOptions(min_size, max_angle)
+        self._reader = SceneReader(self.model, method, characters, options, min_confidence)
+        self._folder, self._workers = None if draw is None else Path(draw).resolve(), workers
+        self._stems: Counter[str] = Counter()
+        if self._folder:
+            self._folder.mkdir(parents=True, exist_ok=True)
+
+    def __call__(self, images: ImageSources) -> SpotResult | list[SpotResult]:
+        """One result for one image; a list for a batch, a folder, several pages or a search."""
+        results = list(self.stream(images))
+        if self._search:
+            return ranked(results)
+        return results[0] if is_single_image(images) and len(results) == 1 else results
+
+    def stream(self, images: ImageSources) -> Iterator[SpotResult]:
+        """Results in order, in constant memory. A bad image gives a result with an `error`.
+
+        In a search, each result's lines are its hits, and it may have none.
+        """
+        jobs = (
+            (name, source, self._stem(name))
+            for name, source in name_sources(images)
+            if not self._is_drawing(Path(name))
+        )
+        first = list(islice(jobs, 2))
+        with use_workers(self._workers):
+            spread = thread_map if len(first) > 1 else map  # one image has all the workers
+            for results in spread(self._read_source, chain(first, jobs)):
+                yield from results
+
+    def draw(self, image: ImageSource, result: SpotResult) -> Image.Image:
+        """The image with a result's boxes, and the glyphs that were read laid over it."""
+        page = next(islice(source_pages(result.image, image), (result.page or 1) - 1, None))
+        if page.pixels is None:
+            raise ImageError(page.error)
+        return self._picture(page.pixels, result)
+
+    def _read_source(self, job: tuple[str, ImageSource, str]) -> list[SpotResult]:
+        name, source, stem = job
+        results = []
+        for page in source_pages(name, source):
+            result = self._read(page)
+            results.append(result)
+            wanted = result.error is None and (result.lines or result.query is None)
+            if self._folder and page.pixels is not None and wanted:
+                number = f".page{page.page}" if page.page else ""
+                kind = ".jpg" if name.lower().endswith((".jpg", ".jpeg", ".heic")) else ".png"
+                path = self._folder / f"{stem}{number}{_DRAWN}{kind}"
+                self._picture(page.pixels, result).save(path, quality=90, compress_level=3)
+        return results
+
+    def _read(self, page: Page) -> SpotResult:
+        result = SpotResult(page.name, page.page, error=page.error)
+        if page.pixels is None:
+            return result
+        try:
+            regions = tuple(self._reader.read_region(page.pixels, box) for box in self._regions)
+        except ImageError as error:
+            return replace(result, error=str(error))
+        lines = [line for region in regions for line in region.lines]
+        if not regions:
+            lines, _ = self._reader.read(page.pixels)
+        height, width = page.pixels.shape[:2]
+        result = replace(result, width=width, height=height, lines=tuple(lines), regions=regions)
+        return self._search(result) if self._search else result
+
+    def _picture(self, pixels: Pixels, result: SpotResult) -> Image.Image:
+        templates = Templates(**self.model.sections[SECTION])
+        return Image.fromarray(draw_spotted(pixels, result, templates))
+
+    def _stem(self, name: str) -> str:
+        """A name for an image's drawing that no earlier image has taken."""
+        if not self._folder:
+            return ""
+        stem = wanted = os.fsdecode(os.fsencode(Path(name).stem)[:200])
+        while self._stems[stem.casefold()]:
+            self._stems[wanted.casefold()] += 1
+            stem = f"{wanted}-{self._stems[wanted.casefold()]}"
+        self._stems[stem.casefold()] = 1
+        return stem
+
+    def _is_drawing(self, path: Path) -> bool:
+        """Drawings are no input, even when their folder is among those that are searched."""
+        return path.stem.endswith(_DRAWN) and path.parent.resolve() == self._folder
+
+
+def spot(
+    images: ImageSources,
+    model: ModelSource = None,
+    *,
+    method: str = DEFAULT_SCENE_METHOD,
+    chars: str | Sequence[str] = (),
+    charset: str | Sequence[str] = (),
+    min_size: float = 0.0,
+    max_angle: float = 180.0,
+    min_confidence: float = 0.0,
+    regions: RegionSource | Sequence[RegionSource] = (),
+    find: str | None = None,
+    draw: str | Path | None = None,
+    workers: int | None = None,
+) -> SpotResult | list[SpotResult]:
+    """Read paths, folders, Pillow images or arrays. For many calls, keep a `Spotter`."""
+    return Spotter(
+        model,
+        method=method,
+        chars=chars,
+        charset=charset,
+        min_size=min_size,
+        max_angle=max_angle,
+        min_confidence=min_confidence,
+        regions=regions,
+        find=find,
+        draw=draw,
+        workers=workers,
+    )(images)
+
+
+def _boxes(regions: RegionSource | Sequence[RegionSource]) -> list[Box]:
+    is_one = isinstance(regions, str) or any(isinstance(each, Real) for each in regions)
+    return [_box(each) for each in ([regions] if is_one else regions)]
+
+
+def _box(region: Any) -> Box:
+    try:
+        numbers = (
+            map(int, region.split(",")) if isinstance(region, str) else map(operator.index, region)
+        )
+        box = Box(*numbers)
+    except (TypeError, ValueError):
+        raise UsageError(f"a region is four whole numbers X,Y,W,H, not {region!r}") from None
+    if min(box.x, box.y) < 0 or min(box.width, box.height) < 1:
+        raise UsageError(f"the region {region!r} needs X and Y from 0, and W and H from 1")
+    return box

@@ -1,0 +1,77 @@
+"""`glyphparts spot`"""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from glyphparts.cli.answering import Answering
+from glyphparts.cli.options import Chars, Charset, ModelPath, Workers
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSONL = "jsonl"
+    CSV = "csv"
+    HOCR = "hocr"
+    ALTO = "alto"
+    COCO = "coco"
+
+
+def spot(
+    images: Annotated[
+        list[str], Argument(metavar="(IMAGE | FOLDER)...", help="Photographs or screenshots.")
+    ],
+    model: ModelPath = None,
+    method: Annotated[str, Option(metavar="NAME", help="default or local-ransac.")] = "default",
+    chars: Chars = None,
+    charset: Charset = None,
+    format: Annotated[Format, Option(help="How to print what was read.")] = Format.TEXT,
+    draw: Annotated[
+        Path | None, Option(metavar="DIR", help="Save each image with what was read laid over it.")
+    ] = None,
+    region: Annotated[
+        list[str] | None,
+        Option(metavar="X,Y,W,H", help="Read only this rectangle, in pixels. Repeatable."),
+    ] = None,
+    find: Annotated[
+        str | None, Option(metavar="TEXT", help="List only where this text occurs, surest first.")
+    ] = None,
+    min_size: Annotated[
+        float, Option(metavar="PIXELS", help="Skip characters whose longest side is shorter.")
+    ] = 0.0,
+    max_angle: Annotated[
+        float, Option(metavar="DEGREES", help="Skip characters turned further from upright.")
+    ] = 180.0,
+    min_confidence: Annotated[
+        float, Option(metavar="P", help="Leave out characters below this confidence.")
+    ] = 0.0,
+    workers: Workers = None,
+) -> None:
+    """Find and read the characters of whole images, at any angle."""
+    from glyphparts.api.spot import Spotter
+    from glyphparts.exports.spotted import write_spotted
+    from glyphparts.progress import log
+    from glyphparts.spotting.search import ranked
+
+    spotter = Spotter(
+        model,
+        method=method,
+        chars=chars or (),
+        charset=charset or (),
+        min_size=min_size,
+        max_angle=max_angle,
+        min_confidence=min_confidence,
+        regions=region or (),
+        find=find,
+        draw=draw,
+        workers=workers,
+    )
+    results = Answering(spotter.stream(images), quiet=find is not None)
+    hits = None if find is None else ranked(results)
+    write_spotted(results if hits is None else hits, format, spotter.labels, sys.stdout)
+    if hits is not None and not any(each.lines for each in hits):
+        log.info("no image holds %r", find)
+    raise Exit(results.status)

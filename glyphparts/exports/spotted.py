@@ -1,0 +1,69 @@
+"""The output formats of `spot`. Each writes as the results come."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import IO
+
+from glyphparts.errors import UsageError
+from glyphparts.exports.alto import write_alto
+from glyphparts.exports.coco import write_coco
+from glyphparts.exports.hocr import write_hocr
+from glyphparts.exports.records import write_csv, write_jsonl
+from glyphparts.spotting.results import SpotResult
+
+_COLUMNS = (
+    *("image", "page", "line", "word", "label", "name", "confidence", "angle"),
+    *(f"{axis}{corner}" for corner in "1234" for axis in "xy"),
+    "error",
+)
+
+
+def write_spotted(
+    results: Iterable[SpotResult], format: str, labels: Sequence[str], out: IO[str]
+) -> None:
+    """Write results in a format. `labels` are all that they might hold, which COCO lists."""
+    match format:
+        case "jsonl":
+            write_jsonl((each.record() for each in results), out)
+        case "text":
+            _write_text(iter(results), out)
+        case "csv":
+            write_csv(_COLUMNS, chain.from_iterable(map(_rows, results)), out)
+        case "hocr":
+            write_hocr(results, out)
+        case "alto":
+            write_alto(results, out)
+        case "coco":
+            write_coco(results, labels, out)
+        case _:
+            raise UsageError(f"the format {format!r} is not jsonl, text, csv, hocr, alto or coco")
+
+
+def _write_text(results: Iterator[SpotResult], out: IO[str]) -> None:
+    """One image gives its bare text; several get headings, as from `head`."""
+    first = list(islice(results, 2))
+    for result in chain(first, results):
+        if result.error is not None:
+            continue
+        name = result.image + (f", page {result.page}" if result.page else "")
+        if result.query is not None:
+            for hit in result.lines:
+                box = ",".join(map(str, result.box(hit.characters)))
+                out.write(f"{name}\t{box}\t{hit.confidence:.2f}\t{hit.text}\n")
+            continue
+        if len(first) > 1:
+            out.write(f"==> {name} <==\n")
+        if result.lines or result.regions:
+            out.write(result.text + "\n")
+
+
+def _rows(result: SpotResult) -> Iterator[list[object]]:
+    """A row for each character; an image without any still gets one."""
+    if not result.lines:
+        yield [result.image, result.page, *[None] * (len(_COLUMNS) - 3), result.error]
+    for line_number, line in enumerate(result.lines, 1):
+        for word_number, word in enumerate(line.words, 1):
+            for each in word.characters:
+                place: list[object] = [result.image, result.page, line_number, word_number]
+                reading = [each.label, each.name, each.confidence, each.angle]
+                yield [*place, *reading, *chain.from_iterable(each.quad), None]

@@ -1,0 +1,84 @@
+"""What a character's neighbours say about it: case, digits among digits, one script a word."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+from glyphparts.scripts import script_of
+
+# Shapes that differ by little but size, place or script.
+LOOK_ALIKES = (
+    *("cC", "oO0", "sS", "vV", "wW", "xX", "zZ", "uU", "pP", "lI1|", ",'", "-_", "-ー一"),
+    *("ロ口", "カ力ヵ", "エ工ェ", "ニ二", "ハ八", "タ夕", "ト卜", "ヘへ", "ベべ", "ペぺ"),
+    *(
+        "あぁ",
+        "いぃ",
+        "うぅ",
+        "えぇ",
+        "おぉ",
+        "つっ",
+        "やゃ",
+        "ゆゅ",
+        "よょ",
+        "わゎ",
+        "アァ",
+        "イィ",
+    ),
+    *("ウゥ", "オォ", "ツッ", "ヤャ", "ユュ", "ヨョ", "ワヮ", "ケヶ"),
+)
+LYING_IN_COLUMNS = "ー〜-()[]「」『』"
+
+_START = "start"
+_JAPANESE = ("hiragana", "katakana", "kanji")
+_RARE = {"|": 1.5, "\\": 1.0, "`": 1.0, "_": 0.5, "~": 0.5, "^": 0.5}
+
+# The kind of the last letter or digit, and how near it is: 0 adjacent, 1 past a mark, 2 a space.
+State = tuple[str, int]
+_NEARNESS = (1.0, 0.4, 0.1)
+
+
+def likeliest(options: Sequence[Sequence[tuple[str, float]]], spaces: Sequence[bool]) -> list[int]:
+    """Pick one (label, cost) for each character by Viterbi. A space precedes where flagged."""
+    layers: list[dict[State, tuple[float, State, int]]] = []
+    reached: dict[State, float] = {(_START, 2): 0.0}
+    for choices, spaced in zip(options, spaces, strict=True):
+        layer: dict[State, tuple[float, State, int]] = {}
+        for state, so_far in reached.items():
+            for index, (label, cost) in enumerate(choices):
+                step, following = _step((state[0], 2) if spaced else state, label)
+                if so_far + cost + step < layer.get(following, (math.inf,))[0]:
+                    layer[following] = (so_far + cost + step, state, index)
+        layers.append(layer)
+        reached = {state: entry[0] for state, entry in layer.items()}
+    state = min(reached, key=reached.__getitem__)
+    picks = []
+    for layer in reversed(layers):
+        _, state, index = layer[state]
+        picks.append(index)
+    return picks[::-1]
+
+
+@cache
+def _step(state: State, label: str) -> tuple[float, State]:
+    last, distance = state
+    if not label.isalnum():
+        among_japanese = label.isascii() and last in _JAPANESE and distance == 0
+        return _RARE.get(label, 0) + 0.3 + among_japanese, (last, max(distance, 1))
+    kind = script_of(label)
+    if label == "ー":
+        return (0.0 if last in _JAPANESE[:2] and distance == 0 else 2.5), (last, 0)
+    if label.isupper():
+        kind = "capital" if distance else "upper"
+    elif label.islower():
+        kind = "lower"
+    return _change(last, kind) * _NEARNESS[distance], (kind, 0)
+
+
+def _change(last: str, kind: str) -> float:
+    if last in (kind, _START) or last == "capital" and kind in ("upper", "lower"):
+        return 0.0
+    if last in _JAPANESE and kind in _JAPANESE:
+        return 1.5 if "katakana" in (last, kind) else 0.5
+    if kind == "capital" and last in ("upper", "lower"):
+        return 0.0
+    return 2.5

@@ -1,0 +1,210 @@
+"""From a spotter's loose characters to lines in reading order."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from glyphparts.glyph import Floats, Pixels
+from glyphparts.scripts import script_of
+from glyphparts.spotting.lines.chains import Shapes, find_chains, nearest_neighbours
+from glyphparts.spotting.lines.context import LOOK_ALIKES, LYING_IN_COLUMNS, likeliest
+from glyphparts.spotting.lines.fitting import Choices, FittedLine, direction_of, fit_line
+from glyphparts.spotting.lines.metrics import Flags, Reals, measure_templates
+from glyphparts.spotting.lines.order import in_logical_order, in_reading_order, is_unspaced
+from glyphparts.spotting.lines.quads import edges_of, length, unit
+from glyphparts.spotting.lines.reread import Rereader
+from glyphparts.spotting.lines.spaces import find_spaces
+from glyphparts.spotting.lines.track import body_sizes
+from glyphparts.spotting.results import Character, Line, OtherReading, Word
+from glyphparts.spotting.templates import SECTION, Templates
+from glyphparts.spotting.types import Detection, Reading
+from glyphparts.storage.model_file import Model
+
+_LOOK_ALIKE_SHARE = 0.4  # of a reading's confidence, which a look-alike gets at least
+_UPRIGHT_BIAS = 0.35  # in log confidence, for a character with no neighbour to follow
+_MAX_ALTERNATIVES = 4
+_MAX_GROWTH = 6  # rounds in which a line may find more characters beyond its ends
+_MARKS = "!\"#$%&'()*+,-./:;<=>?@[]、。・ー"  # those that are looked for in an untaught font
+
+
+class LineReader:
+    """Several threads may call one reader at once."""
+
+    def __init__(self, model: Model, allows: Callable[[str], bool], revise: bool = True) -> None:
+        """Without `revise`, characters are only grouped, and stay as the spotter gave them."""
+        self._classes, self._revise = model.classes, revise
+        self._templates = Templates(**model.sections[SECTION])
+        self._metrics = measure_templates(self._templates, model.classes)
+        self._labels = [list(filter(allows, each.labels)) for each in model.classes]
+        index_of = {label: i for i, labels in enumerate(self._labels) for label in labels}
+        self._alike: dict[int, list[int]] = defaultdict(list)
+        for group in LOOK_ALIKES:
+            members = sorted({index_of[label] for label in group if label in index_of})
+            for member in members:
+                self._alike[member] += [other for other in members if other != member]
+        self._unspaced = self._where(is_unspaced)
+        self._lies_down = self._where(lambda label: label in LYING_IN_COLUMNS)
+        # The spotter misses few kanji, and they are most of a Japanese model's templates.
+        sought = self._where(lambda label: script_of(label) != "kanji")
+        sought[[index for index, others in self._alike.items() if others]] = True
+        marks = self._where(lambda label: label in _MARKS)
+        self._reread = Rereader(self._templates, self._metrics, sought, marks)
+
+    def __call__(self, image: Pixels, detections: list[Detection]) -> list[Line]:
+        if self._revise:
+            detections = [self._with_look_alikes(each) for each in detections]
+            lines = [self._complete(image, *each) for each in self._fit_all(detections)]
+            detections = _without_doubles(lines, detections)
+        return in_reading_order([self._read(*each) for each in self._fit_all(detections)])
+
+    def _where(self, test: Callable[[str], bool]) -> Flags:
+        return np.array([any(map(test, labels)) for labels in self._labels], bool)
+
+    def _with_look_alikes(self, detection: Detection) -> Detection:
+        readings = [detection, *detection.alternatives]
+        rights = unit(edges_of(np.array([each.quad for each in readings]))[:, 0])
+        added = []
+        for reading, right in zip(readings, rights, strict=True):
+            confidence = _LOOK_ALIKE_SHARE * reading.confidence
+            if confidence < 0.1 * detection.confidence:
+                continue
+            present = {
+                each.class_index
+                for each, cosine in zip(readings, rights @ right, strict=True)
+                if cosine > 0.8 and each.confidence >= confidence
+            }
+            added += [
+                Reading(other, reading.quad, confidence, self._templates.of_class(other).start)
+                for other in self._alike.get(reading.class_index, ())
+                if other not in present and self._templates.of_class(other)
+            ]
+        return replace(detection, alternatives=(*detection.alternatives, *added))
+
+    def _fit_all(self, found: list[Detection]) -> Iterator[tuple[FittedLine, list[Detection]]]:
+        if not found:
+            return
+        likeliest = [max(self._readings(each), key=_upright_score) for each in found]
+        quads = np.array([each.quad for each in likeliest], float)
+        classes = np.array([each.class_index for each in likeliest])
+        rows, edges = self._metrics.first_class_row + classes, edges_of(quads)
+        shapes = Shapes(
+            centres=quads.mean(axis=1),
+            edges=edges,
+            bodies=body_sizes(edges, self._metrics.size[rows]),
+            is_mark=self._metrics.is_mark[rows],
+            column_cost=np.where(self._unspaced[classes], 0.15, 0.5),
+        )
+        for chain in find_chains(shapes):
+            members, tangents = [found[each] for each in chain.members], chain.tangents
+            backwards, vertical = False, False
+            if len(members) > 1:
+                backwards, vertical = direction_of(self._choices(members), tangents)
+            if backwards:
+                members, tangents = members[::-1], -tangents[::-1]
+            yield self._fit(members, tangents, vertical), members
+
+    def _readings(self, detection: Detection) -> list[Reading]:
+        return [detection, *detection.alternatives] if self._revise else [detection]
+
+    def _choices(self, members: list[Detection]) -> Choices:
+        return Choices.of([self._readings(each) for each in members], self._lies_down)
+
+    def _fit(self, members: list[Detection], tangents: Reals, vertical: bool) -> FittedLine:
+        return fit_line(self._choices(members), tangents, vertical, self._metrics)
+
+    def _complete(
+        self, image: Pixels, line: FittedLine, members: list[Detection]
+    ) -> list[Detection]:
+        """Reread a line, and again while that makes it longer."""
+        for _ in range(_MAX_GROWTH):
+            placed = self._reread(image, line, members)
+            places, members = np.array([each[0] for each in placed]), [each[1] for each in placed]
+            track = line.track
+            if max(-places[0], places[-1] - track.span) < 1.2 * track.body[0]:
+                break
+            tangents = unit(track.frames(places)[1][:, int(track.vertical)])
+            line = self._fit(members, tangents, track.vertical)
+        return members
+
+    def _read(self, line: FittedLine, members: list[Detection]) -> Line:
+        choices = line.choices
+        chosen = choices.best(line.costs)
+        classes = [choices.readings[each].class_index for each in chosen]
+        spaces = find_spaces(line, chosen, self._unspaced[classes], self._metrics)
+        options: list[list[tuple[int, str]]] = [[] for _ in members]
+        for index in np.flatnonzero(line.costs < line.costs[chosen][choices.owners] + 6).tolist():
+            labels = self._labels[choices.readings[index].class_index]
+            options[choices.owners[index]] += [(index, label) for label in labels]
+        costs = [[(label, line.costs[index]) for index, label in each] for each in options]
+        picks = [
+            each[pick]
+            for each, pick in zip(options, likeliest(costs, spaces.tolist()), strict=True)
+        ]
+        chosen = np.array([index for index, _ in picks])
+        spaces = find_spaces(line, chosen, self._unspaced[classes], self._metrics)
+
+        sequence: list[Character | None] = []
+        for member, (index, label), spaced in zip(members, picks, spaces, strict=True):
+            sequence += [None] * int(spaced)
+            sequence.append(self._character(member, choices.readings[index], label))
+        runs = groupby(sequence if line.track.vertical else in_logical_order(sequence), bool)
+        words = [Word(tuple(filter(None, run))) for is_word, run in runs if is_word]
+        return Line(tuple(words), line.track.vertical)
+
+    def _character(self, detection: Detection, reading: Reading, label: str) -> Character:
+        confidence = round(float(detection.confidence), 4)
+        others: dict[str, OtherReading] = {}
+        for each in sorted([detection, *detection.alternatives], key=lambda r: -r.confidence):
+            share = min(round(float(each.confidence), 4), confidence)
+            for other in self._labels[each.class_index] if share >= 0.01 else ():
+                others.setdefault(other, OtherReading(other, share, _angle(each.quad)))
+        others.pop(label, None)
+        return Character(
+            label,
+            confidence,
+            _angle(reading.quad),
+            tuple((round(x, 1), round(y, 1)) for x, y in reading.quad.tolist()),
+            tuple(others.values())[:_MAX_ALTERNATIVES],
+            self._classes[reading.class_index].name,
+            reading.template,
+        )
+
+
+def _angle(quad: Floats) -> float:
+    (ax, ay), (bx, by), (cx, cy), (dx, dy) = quad.tolist()
+    degrees = round(math.degrees(math.atan2(ay + dy - by - cy, bx + cx - ax - dx)), 1)
+    return 180.0 if degrees == -180 else degrees + 0.0  # adding 0 turns -0.0 into 0.0
+
+
+def _upright_score(reading: Reading) -> float:
+    upright = math.cos(math.radians(_angle(reading.quad)))
+    return math.log(max(reading.confidence, 1e-6)) + _UPRIGHT_BIAS * upright
+
+
+def _without_doubles(lines: list[list[Detection]], spotted: list[Detection]) -> list[Detection]:
+    """Where two lines read the same ink, keep the larger character, or that of the longer line."""
+    found = [each for line in lines for each in line]
+    if len(lines) < 2:
+        return found
+    line_of = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
+    lengths = np.bincount(line_of)[line_of]
+    originals = set(map(id, spotted))
+    is_new = np.array([id(each) not in originals for each in found])
+    quads = np.array([each.quad for each in found], float)
+    centres, edges = quads.mean(axis=1), edges_of(quads)
+    sizes = length(edges).max(axis=1)
+    near = nearest_neighbours(centres, 6)
+    local = (centres[near] - centres[:, None]) @ np.linalg.pinv(edges)
+    slack = 0.45 + 0.05 * (sizes[:, None] / np.maximum(length(edges), 1e-6))
+    holds = (np.abs(local) < slack[:, None]).all(axis=2) & (line_of[near] != line_of[:, None])
+    lost = np.zeros(len(found), bool)
+    for i, k in zip(*np.nonzero(holds & (is_new[near] | is_new[:, None])), strict=True):
+        j = near[i, k]
+        by_size = abs(math.log(sizes[i] / sizes[j])) > 0.4
+        ranks = [(sizes[each] * by_size, lengths[each], each) for each in (i, j)]
+        lost[min(ranks)[2]] |= not lost[max(ranks)[2]]
+    return [each for each, gone in zip(found, lost, strict=True) if not gone]
