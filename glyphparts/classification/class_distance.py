@@ -24,7 +24,7 @@ class Round:
     margin: float  # classes whose distance exceeds the least by this share drop out
 
 
-_ROUNDS = (Round(40, QUICK, 0.12), Round(None, QUICK, 0.04), Round(None, THOROUGH, 0.04))
+_ROUNDS = (Round(40, QUICK, 0.13), Round(None, QUICK, 0.025), Round(None, THOROUGH, 0.025))
 _SOFTNESS = 0.04  # a class that is this share farther has 1 / e of the confidence
 _FARTHEST = 3.0  # in the same shares; it keeps a confidence above zero
 

@@ -4,10 +4,11 @@ Glyphs are ordered by class, and parts by glyph. Each class's parts are clustere
 are the groups of the index. Arrays named `..._starts` have the end as their last entry.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,8 +50,14 @@ class References:
     def describe(self, image: Pixels) -> GlyphParts | None:
         """A crop's parts; None when it is blank or has none."""
         glyph = glyph_from_image(image, "", self.describer.frame.size)
-        parts = None if glyph is None else self.describer(glyph.ink)
-        return parts if parts is not None and len(parts.descriptors) else None
+        if glyph is None:
+            return None
+        # Cut to the ink as closely as a font's glyph is, so that both are framed alike.
+        left, top, width, height = cv2.boundingRect(
+            (glyph.ink >= glyph.ink.max() // 4).view(np.uint8)
+        )
+        parts = self.describer(glyph.ink[top : top + height, left : left + width])
+        return parts if len(parts.descriptors) else None
 
     def words_of(self, class_index: int) -> list[Rows]:
         """The index's lists for each word of a class."""
@@ -72,16 +79,6 @@ class References:
 
     def classes_of(self, glyphs: Rows) -> Rows:
         return np.searchsorted(self.glyph_starts, glyphs, side="right") - 1
-
-    def examples(self) -> Iterator[tuple[int, GlyphParts]]:
-        """Every glyph's class and parts, as they were given to `build_references`."""
-        for class_index in np.flatnonzero(self.taught).tolist():
-            rows, found = self.index.read(self.lists_of([class_index]))
-            descriptors = found[np.argsort(rows)]
-            for glyph in range(*self.glyph_starts[class_index : class_index + 2]):
-                own = np.arange(*self.part_starts[glyph : glyph + 2])
-                places, picture = self.section["places"][own], self.section["pictures"][glyph]
-                yield class_index, GlyphParts(descriptors[own - rows.min()], places, picture)
 
 
 def build_references(

@@ -9,7 +9,7 @@ from glyphparts.classification.references import QUICK, THOROUGH, Probes
 from glyphparts.glyph import Floats
 from glyphparts.search.index import Rows
 
-_CLOSE_CALL = 0.07  # a lead below this share of the votes is recounted by the thorough search
+_CLOSE_CALL = 0.1  # a lead below this share of the votes is recounted by the thorough search
 
 
 class SingleVoting(PartMethod):

@@ -33,8 +33,8 @@ class LocalRansacSettings:
         "close-and-unlike",  # ...and they do, which is the paper's sentence taken literally
         "close-and-alike",  # ...and they do not
     ] = "close-or-unlike"
-    # Not the paper's. OpenCV's SIFT doubles the image, so this is its 4,368 pixels undoubled.
-    longest_side: int = 2184
+    # Not the paper's. Its photographs, shrunk to this, give about as many features as its Table II.
+    longest_side: int = 1456
 
     def __post_init__(self) -> None:
         if min(self.evaluated, self.iterations, self.tolerance, self.longest_side) <= 0:
