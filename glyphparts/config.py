@@ -3,11 +3,12 @@
 import dataclasses
 import difflib
 import tomllib
+from datetime import datetime
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from glyphparts.errors import UsageError
 from glyphparts.inputs.text import read_text
@@ -16,6 +17,7 @@ from glyphparts.parts.describer import DEFAULT_FRAMES, Describer, Frame
 from glyphparts.parts.sift import Sift
 from glyphparts.parts.surf import Surf
 from glyphparts.spotting.local_references import LocalRansacSettings
+from glyphparts.words.settings import WordSettings
 
 PRESETS = Path(str(resources.files("glyphparts"))) / "presets"
 
@@ -24,7 +26,34 @@ Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)
 ]
 Share = Annotated[float, Field(ge=0, lt=0.5)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
+
+
+def _checked_cron(schedule: str) -> str:
+    from cronsim import CronSim, CronSimError
+
+    try:
+        CronSim(schedule, datetime.now())
+    except CronSimError as error:
+        raise ValueError(f'{error}; write five cron fields, such as "0 3 * * *"') from None
+    return schedule
+
+
+@dataclasses.dataclass(frozen=True)
+class SweepSettings:
+    """The values to try. An empty list keeps the configuration's own value."""
+
+    models: Names = ()  # model files to evaluate beside those that are built
+    extractors: tuple[Literal["dense", "sift", "surf"], ...] = ()
+    word_counts: tuple[Count, ...] = ()
+    train_sizes: tuple[Count, ...] = ()  # glyphs of each class
+    # One distortion at a time, in the units of `Distortion`
+    rotation: tuple[Annotated[float, Field(ge=0, le=180)], ...] = ()
+    slant: tuple[Annotated[float, Field(ge=0, le=75)], ...] = ()
+    blur: tuple[Fraction, ...] = ()
+    noise: tuple[Fraction, ...] = ()
+    occlusion: tuple[Fraction, ...] = ()
 
 
 class Config(BaseModel):
@@ -47,10 +76,11 @@ class Config(BaseModel):
     validation_share: Share = 0.1
     test_share: Share = 0.2
     train_per_class: Count | None = None
-    test_per_class: Count | None = None
+    test_per_class: Count = 50
 
     # The model
     methods: Names = ("words", "single-voting", "class-distance")
+    words: WordSettings = WordSettings()
 
     # The papers' methods
     extractor: Literal["dense", "sift", "surf"] = "dense"
@@ -63,7 +93,8 @@ class Config(BaseModel):
     # Evaluation and operation
     baselines: Names = ()
     screen_fonts: bool = True
-    schedule: str | None = None  # cron
+    sweep: SweepSettings = SweepSettings()
+    schedule: Annotated[str, AfterValidator(_checked_cron)] = "0 3 * * *"
     timezone: str = "UTC"
     scheduler: str | None = None  # a Dask scheduler's address
 
@@ -133,7 +164,7 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     return {key: anchor(key, value) for key, value in settings.items()}
 
 
-_PATH_KEYS = {"workspace", "fonts", "images", "charset"}
+_PATH_KEYS = {"workspace", "models", "fonts", "images", "charset"}
 
 
 def _explain(error: Any) -> str:

@@ -12,9 +12,11 @@ _one_bar = threading.Lock()
 
 
 @contextmanager
-def progress_bar(title: str, total: int | None) -> Iterator[Callable[[int], None]]:
+def progress_bar(
+    title: str, total: int | None, hidden: bool = False
+) -> Iterator[Callable[[int], None]]:
     """Yield `advance(steps)`. Only a terminal gets a bar, and only the outermost is drawn."""
-    if not sys.stderr.isatty() or not _one_bar.acquire(blocking=False):
+    if hidden or not sys.stderr.isatty() or not _one_bar.acquire(blocking=False):
         yield lambda steps: None
         return
     from rich import progress

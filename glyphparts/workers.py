@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -45,6 +45,16 @@ def use_workers(count: int | None) -> Iterator[None]:
 def _start_thread() -> None:
     _bound.set(1)  # a map inside a map runs serially
     threadpool_limits(1, user_api="openmp")  # OpenMP keeps its limit for each thread
+
+
+@contextmanager
+def thread_pool() -> Iterator[Callable[..., Iterator[Any]]]:
+    """An ordered map on threads that outlive each call, for many rounds of short work."""
+    if worker_count() == 1:
+        yield map
+        return
+    with ThreadPoolExecutor(worker_count(), initializer=_start_thread) as pool:
+        yield pool.map
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

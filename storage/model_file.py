@@ -24,6 +24,7 @@ from glyphparts.glyph import CharacterClass
 FORMAT = "glyphparts-model"
 FORMAT_VERSION = 1
 BUNDLED_MODEL = Path(str(resources.files("glyphparts"))) / "data" / "ascii.model"
+PACKAGED_PROJECTION = BUNDLED_MODEL.with_name("projection.model")
 
 _MANIFEST = "manifest.json"
 _ALIGNMENT = 64

@@ -17,8 +17,8 @@ _ACROSS = 4  # parts along each side
 class Dense:
     """The plain descriptors of dense parts, for the papers' methods."""
 
-    cells: int = 5  # along each side of a part
-    position: float = 0.6  # the weight of a part's place, so that like is matched with like
+    cells: int = 6  # along each side of a part
+    position: float = 1.0  # the weight of a part's place, so that like is matched with like
 
     def __call__(self, image: Pixels) -> Keypoints:
         grey, grid = grey_levels(image), np.empty(CELL_SHAPE, np.uint8)

@@ -15,7 +15,7 @@ from glyphparts.fonts.catalogue import Catalogue, SkippedFont
 from glyphparts.fonts.face import Face
 from glyphparts.fonts.families import family_key
 from glyphparts.fonts.isolation import stop_helpers
-from glyphparts.inputs.charsets import Characters, resolve_characters
+from glyphparts.inputs.charsets import Characters, is_visible, resolve_characters
 from glyphparts.progress import log
 from glyphparts.stages.catalogue import catalogue_faces, catalogue_images
 from glyphparts.stages.glyphs import (
@@ -52,12 +52,14 @@ class GlyphSet:
     members: tuple[Member, ...] = ()  # none is empty
     skipped_fonts: tuple[SkippedFont, ...] = ()
     skipped_glyphs: Counter[str] = field(default_factory=Counter)  # by reason
+    not_asked_for: int = 0  # further characters that the fonts have
 
     def __add__(self, other: Self) -> "GlyphSet":
         return GlyphSet(
             self.members + other.members,
             self.skipped_fonts + other.skipped_fonts,
             self.skipped_glyphs + other.skipped_glyphs,
+            self.not_asked_for + other.not_asked_for,
         )
 
     @property
@@ -105,8 +107,11 @@ def render_faces(
     with runner.measure("catalogue"):
         files = {path: runner.share(path) for path in {face.path for face in catalogue.faces}}
     sources, jobs = [], []
+    offered, asked = set[str](), set[str]()
     for face in catalogue.faces:
         labels = characters.to_teach(face)
+        offered.update(face.coverage)
+        asked.update(labels)
         shared = SharedFace(files[face.path], face.index, face.instance)
         for start in range(0, len(labels) or 1, LABELS_PER_SHARD):
             batch = labels[start : start + LABELS_PER_SHARD]
@@ -115,7 +120,11 @@ def render_faces(
     glyphs, empty = _collect(sources, runner.run(jobs))
     stop_helpers()
     unusable = [SkippedFont(each.path, _why_empty(why)) for each, why in empty.items()]
-    glyphs = replace(glyphs, skipped_fonts=tuple(dict.fromkeys([*catalogue.skipped, *unusable])))
+    glyphs = replace(
+        glyphs,
+        skipped_fonts=tuple(dict.fromkeys([*catalogue.skipped, *unusable])),
+        not_asked_for=sum(map(is_visible, offered - asked)),
+    )
     if glyphs.members or config.images:  # or else one line of error says it all
         for font in glyphs.skipped_fonts:
             if not font.duplicate:
@@ -131,15 +140,20 @@ def cut_images(
     shards = runner.run(
         [cut_glyphs(each, config.glyph_size, config.fold_case) for each in pictures]
     )
-    origin = origin.absolute()
-    name = origin.name if origin.is_dir() else f"{origin.parent.name}/{origin.name}"
-    glyphs, _ = _collect([Source(name, "", origin, fingerprint(batches))] * len(shards), shards)
+    source = Source(image_set_name(origin), "", origin.absolute(), fingerprint(batches))
+    glyphs, _ = _collect([source] * len(shards), shards)
     if glyphs.skipped_glyphs["unreadable"]:
         for batch, shard in zip(batches, pictures, strict=True):
             for image, error in zip(batch, shard.read()["error"].to_pylist(), strict=True):
                 if error:
                     log.warning("skipped %s: %s", image.path, error)
     return glyphs
+
+
+def image_set_name(origin: Path) -> str:
+    """Label files are mostly called labels.csv, so their folder is part of their name."""
+    origin = origin.resolve()
+    return origin.name if origin.is_dir() else f"{origin.parent.name}/{origin.name}"
 
 
 def cap_classes(runner: Runner, glyphs: GlyphSet, limit: int | None) -> GlyphSet:

@@ -1,0 +1,1 @@
+"""The default recogniser: parts are projected, and matched with each class's visual words."""

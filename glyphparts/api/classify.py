@@ -1,0 +1,140 @@
+"""Read cropped characters."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from glyphparts.api.models import ModelSource, load_model
+from glyphparts.classification import DEFAULT_CROP_METHOD, make_crop_method
+from glyphparts.classification.results import Alternative, CropResult
+from glyphparts.errors import UsageError
+from glyphparts.inputs.charsets import resolve_characters
+from glyphparts.inputs.images import (
+    ImageSource,
+    ImageSources,
+    Page,
+    is_single_image,
+    name_sources,
+    source_pages,
+)
+from glyphparts.workers import thread_map, use_workers
+
+_TOP = 4
+_BATCH = 128  # sources that one thread takes at a time
+_BATCH_BYTES = 2**24  # of decoded pixels, so that large images do not pile up
+
+
+class Classifier:
+    """A model made ready once, for many calls. It may be shared between threads."""
+
+    def __init__(
+        self,
+        model: ModelSource = None,
+        *,
+        method: str = DEFAULT_CROP_METHOD,
+        chars: str | Sequence[str] = (),
+        charset: str | Sequence[str] = (),
+        min_confidence: float = 0.0,
+        explain: str | Path | None = None,
+        workers: int | None = None,
+    ) -> None:
+        if not 0 <= min_confidence <= 1:
+            raise UsageError("--min-confidence must be from 0 to 1")
+        if explain is not None and method != DEFAULT_CROP_METHOD:
+            raise UsageError(f"--explain shows the parts of --method {DEFAULT_CROP_METHOD} only")
+        self.model = load_model(model)
+        characters = resolve_characters(chars, charset)
+        allowed = characters.allowed(self.model.classes)
+        self._method = make_crop_method(method, self.model, allowed)
+        self._labels = [
+            list(filter(characters.allows, each.labels)) if wanted else []
+            for each, wanted in zip(self.model.classes, allowed, strict=True)
+        ]
+        self._min_confidence, self._workers = min_confidence, workers
+        self._explainer = None
+        if explain is not None:
+            from glyphparts.classification.explanation import Explainer
+
+            self._explainer = Explainer(self.model, Path(explain))
+
+    def __call__(self, images: ImageSources) -> CropResult | list[CropResult]:
+        """One result for one image; a list for a batch, a folder or a file of several pages."""
+        results = list(self.stream(images))
+        return results[0] if is_single_image(images) and len(results) == 1 else results
+
+    def stream(self, images: ImageSources) -> Iterator[CropResult]:
+        """Results in order, in constant memory. A bad image gives a result with an `error`."""
+        sources = name_sources(images)
+        first = list(islice(sources, _BATCH))
+        if len(first) < _BATCH // 8:  # quicker than starting threads
+            yield from self._read(first)
+            return
+        batches = chain([first], iter(lambda: list(islice(sources, _BATCH)), []))
+        with use_workers(self._workers):
+            for results in thread_map(self._read, batches):
+                yield from results
+
+    def _read(self, sources: Iterable[tuple[str, ImageSource]]) -> list[CropResult]:
+        results: list[CropResult] = []
+        pages, size = [], 0
+        for page in (page for source in sources for page in source_pages(*source)):
+            pages.append(page)
+            size += 0 if page.pixels is None else page.pixels.nbytes
+            if size > _BATCH_BYTES:
+                results += self._answer(pages)
+                pages, size = [], 0
+        return results + self._answer(pages)
+
+    def _answer(self, pages: Sequence[Page]) -> list[CropResult]:
+        ranking = self._method.rank([p.pixels for p in pages if p.pixels is not None], _TOP)
+        confidence = ranking.confidence.astype(np.float64).round(4)
+        rows = zip(ranking.classes.tolist(), confidence.tolist(), strict=True)
+        results = []
+        for page in pages:
+            if page.pixels is None:
+                results.append(CropResult(page.name, page.page, error=page.error))
+                continue
+            classes, confidences = next(rows)
+            results.append(self._result(page, classes, confidences))
+            if self._explainer:
+                self._explainer.save(page, classes[:2], confidences[:2])
+        return results
+
+    def _result(self, page: Page, classes: list[int], confidences: list[float]) -> CropResult:
+        readings = tuple(
+            Alternative(label, confidence, self.model.classes[number].name)
+            for number, confidence in zip(classes, confidences, strict=True)
+            if number >= 0
+            for label in self._labels[number]
+        )
+        if not readings:
+            return CropResult(page.name, page.page)
+        best = readings[0]
+        if best.confidence < self._min_confidence:
+            return CropResult(page.name, page.page, None, best.confidence, alternatives=readings)
+        return CropResult(page.name, page.page, *best, readings[1:])
+
+
+def classify(
+    images: ImageSources,
+    model: ModelSource = None,
+    *,
+    method: str = DEFAULT_CROP_METHOD,
+    chars: str | Sequence[str] = (),
+    charset: str | Sequence[str] = (),
+    min_confidence: float = 0.0,
+    explain: str | Path | None = None,
+    workers: int | None = None,
+) -> CropResult | list[CropResult]:
+    """Read paths, folders, Pillow images or arrays. For many calls, keep a `Classifier`."""
+    return Classifier(
+        model,
+        method=method,
+        chars=chars,
+        charset=charset,
+        min_confidence=min_confidence,
+        explain=explain,
+        workers=workers,
+    )(images)

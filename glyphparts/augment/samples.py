@@ -1,0 +1,97 @@
+"""Turn glyphs into the cells of distorted crops, and of things that are no character."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import cv2
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from glyphparts.augment import CHARACTER, CLUTTER, FRAGMENT, PAIR, TURNED
+from glyphparts.augment.canvas import FIELD, chance
+from glyphparts.augment.effects import captured, clutter, decorated, reweighted, staged
+from glyphparts.augment.layout import INK, lay_out
+from glyphparts.glyph import Floats, Glyph, Indices
+from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_grey
+
+JUNK_KINDS = (CLUTTER, PAIR, FRAGMENT, TURNED)
+_JUNK_SHARES = (0.4, 0.2, 0.15, 0.25)
+_JUNK_PER_CHARACTER = 0.1
+
+
+@cache
+def _fields() -> tuple[Floats, Floats]:
+    """White noise, and a smooth field that wraps around. Both have unit variance."""
+    noise = np.random.default_rng(0).standard_normal((FIELD, FIELD), np.float32)
+    frequencies = np.fft.fftfreq(FIELD) ** 2
+    falloff = np.exp(-300 * np.add.outer(frequencies, frequencies))
+    field = np.fft.ifft2(np.fft.fft2(noise) * falloff).real
+    return noise, (field / field.std()).astype(np.float32)
+
+
+def pack(glyphs: Sequence[Glyph]) -> tuple[NDArray[np.uint8], Floats]:
+    """Inks and measures in the form that `lay_out` reads."""
+    inks = np.zeros((len(glyphs), INK + 2, INK + 2), np.uint8)
+    measures = np.empty((len(glyphs), 4), np.float32)
+    for i, glyph in enumerate(glyphs):
+        scale = INK / max(glyph.ink.shape)
+        height, width = (max(1, round(side * scale)) for side in glyph.ink.shape)
+        ink = cv2.resize(glyph.ink, (width, height), interpolation=cv2.INTER_AREA)
+        inks[i, 1 : height + 1, 1 : width + 1] = ink
+        em = glyph.em * scale
+        measures[i] = (width, height, em, glyph.top * em) if em else (width, height, INK, height)
+    return inks, measures
+
+
+@njit(cache=True, nogil=True)
+def _crop(
+    inks: NDArray[np.uint8], measures: Floats, glyph: int, kind: int, noise: Floats, field: Floats
+) -> Floats:
+    photographed = chance(0.58 if kind == CHARACTER else 0.8)
+    ink = reweighted(lay_out(inks, measures, glyph, kind, photographed))
+    if kind == CLUTTER:
+        ink = clutter(ink, field)
+    elif chance(0.03 if photographed else 0.25):
+        ink = decorated(ink, field)
+    if photographed:
+        return captured(staged(ink, field), noise, 1.0)
+    return captured(ink, noise, 0.8 if chance(0.2) else 0.0)
+
+
+@njit(cache=True, nogil=True)
+def _describe_samples(
+    inks: NDArray[np.uint8],
+    measures: Floats,
+    sources: Indices,
+    kinds: Indices,
+    fields: tuple[Floats, Floats],
+    seed: int,
+    cells: Cells,
+) -> None:
+    np.random.seed(seed)  # numba keeps this state for each thread
+    for i in range(len(sources)):
+        describe_grey(_crop(inks, measures, sources[i], kinds[i], *fields), cells[i])
+
+
+def sample_count(glyphs: int, copies: int) -> int:
+    """How many samples `augment` gives, junk included."""
+    return round(glyphs * copies * (1 + _JUNK_PER_CHARACTER))
+
+
+def augment(glyphs: Sequence[Glyph], copies: int, seed: int) -> tuple[Cells, Indices, Indices]:
+    """`copies` samples of each glyph, and a tenth as many of junk: cells, glyph indices, kinds.
+
+    Glyphs lend each other neighbours, so give those of one face together.
+    """
+    rng = np.random.default_rng(seed)
+    characters = np.repeat(np.arange(len(glyphs)), copies)
+    junk = rng.choice(
+        JUNK_KINDS, sample_count(len(glyphs), copies) - len(characters), p=_JUNK_SHARES
+    )
+    sources = np.append(characters, rng.integers(max(1, len(glyphs)), size=len(junk)))
+    kinds = np.append(np.full(len(characters), CHARACTER), junk).astype(np.int32)
+    sources = sources.astype(np.int32)
+    cells = np.empty((len(sources), *CELL_SHAPE), np.uint8)
+    _describe_samples(*pack(glyphs), sources, kinds, _fields(), int(rng.integers(2**32)), cells)
+    return cells, sources, kinds

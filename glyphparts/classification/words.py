@@ -1,0 +1,95 @@
+"""The default recogniser: class distance over refined words, among a FAISS shortlist."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphparts.augment import CLUTTER
+from glyphparts.classification import Ranking
+from glyphparts.glyph import Floats, Indices, Pixels
+from glyphparts.parts.cells import Cells, describe_crops
+from glyphparts.storage.model_file import Model
+from glyphparts.words.lexicon import SECTION, Lexicon
+from glyphparts.words.matching import match_words, softmax
+
+SHORTLIST = 8
+_NO_CHARACTER = 0.995  # how sure of clutter it must be to give no answer
+_BATCH = 256
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Verdict:
+    """What N patches are. In each row, `probability` and `junk` sum to one."""
+
+    classes: Indices  # (N, M), best first; -1 where there are no more
+    probability: Floats  # (N, M)
+    junk: Floats  # (N, 4) clutter, two characters, a fragment of one, a turned one
+
+    @property
+    def not_a_character(self) -> Floats:
+        return np.asarray(self.junk.sum(axis=1))
+
+
+class Recogniser:
+    def __init__(self, model: Model, allowed: NDArray[np.bool_]) -> None:
+        self.lexicon = Lexicon.from_arrays(model.section(SECTION, "words"))
+        owners = self.lexicon.owners
+        self._answers = np.flatnonzero((owners >= 0) & allowed[owners.clip(0)]).astype(np.int32)
+        self._junk = np.flatnonzero(owners < 0).astype(np.int32)
+        self._junk_kinds = np.eye(4, dtype=np.float32)[-1 - owners[self._junk]]
+        self._index = faiss.IndexFlatL2(self.lexicon.centres.shape[1])
+        self._index.add(self.lexicon.centres[self._answers])
+
+    def shortlist(self, parts: Floats, count: int = SHORTLIST) -> Indices:
+        """The allowed vocabularies whose centres are nearest."""
+        faiss.omp_set_num_threads(1)
+        count = min(count, len(self._answers))
+        _, rows = self._index.search(parts.reshape(len(parts), -1), count)
+        return np.asarray(self._answers[rows])
+
+    def judge(self, patches: Sequence[Pixels]) -> Verdict:
+        """Weigh upright crops, which need not hold a character at all."""
+        return self.judge_cells(describe_crops(patches))
+
+    def judge_cells(self, cells: Cells, top: int = SHORTLIST) -> Verdict:
+        if not len(cells):
+            none = np.empty((0, min(top, len(self._answers))), np.float32)
+            return Verdict(none.astype(np.int32), none, self._junk_kinds[:0])
+        parts = self.lexicon.projection(cells)
+        listed = self.shortlist(parts, top)
+        tried = np.hstack([listed, np.broadcast_to(self._junk, (len(parts), len(self._junk)))])
+        distances = match_words(parts, self.lexicon.words, tried)[0].sum(axis=2)
+        shares = softmax(np.float32(-self.lexicon.sharpness) * distances)
+        classes, probability = _by_class(self.lexicon.owners[listed], shares[:, : listed.shape[1]])
+        junk = shares[:, listed.shape[1] :] @ self._junk_kinds
+        blank = ~cells.reshape(len(cells), -1).any(axis=1)
+        probability[blank], junk[blank] = 0, np.eye(4)[CLUTTER - 1]
+        return Verdict(classes, probability, junk)
+
+    def rank(self, images: Sequence[Pixels], top: int) -> Ranking:
+        classes = np.full((len(images), top), -1, np.int32)
+        confidence = np.zeros((len(images), top), np.float32)
+        for start in range(0, len(images), _BATCH):
+            cells = describe_crops(images[start : start + _BATCH])
+            verdict = self.judge_cells(cells, max(top, SHORTLIST))
+            # The user cropped one upright character or none, so the other junk is ruled out.
+            clutter = verdict.junk[:, CLUTTER - 1, None]
+            total = verdict.probability.sum(axis=1, keepdims=True) + clutter
+            answered = clutter < _NO_CHARACTER * total
+            filled = np.s_[start : start + _BATCH, : verdict.classes.shape[1]]
+            classes[filled] = np.where(answered, verdict.classes, -1)[:, :top]
+            confidence[filled] = (answered * verdict.probability / total)[:, :top]
+        return Ranking(classes, confidence)
+
+
+def _by_class(owners: Indices, shares: Floats) -> tuple[Indices, Floats]:
+    """Join the shares of vocabularies that have one owner, and sort each row."""
+    same = owners[:, :, None] == owners[:, None, :]
+    first = ~np.tril(same, -1).any(axis=2)
+    joined = np.einsum("nij,nj->ni", same, shares) * first
+    order = np.argsort(-joined, axis=1, kind="stable")
+    classes = np.take_along_axis(np.where(first, owners, -1), order, axis=1)
+    return classes, np.take_along_axis(joined, order, axis=1)

@@ -1,0 +1,97 @@
+"""`glyphparts teach`"""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from glyphparts.cli.options import Chars, Charset, Workers
+
+if TYPE_CHECKING:
+    from glyphparts.api.teach import Taught
+
+_EXAMPLES = 5
+
+
+def teach(
+    out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
+    fonts: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[FONT | FOLDER | FAMILY]...", help="Font files, folders or installed families."
+        ),
+    ] = None,
+    images: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FOLDER | LABELS.csv",
+            help="Labelled crops: a folder for each class, or a table of path and label.",
+        ),
+    ] = None,
+    base: Annotated[
+        str | None, Option(metavar="MODEL", help="A model to add to, or the word `bundled`.")
+    ] = None,
+    chars: Chars = None,
+    charset: Charset = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Also store what this method of the papers needs. Repeatable."),
+    ] = None,
+    rename: Annotated[
+        Path | None,
+        Option(metavar="FILE.csv", help="A table of from (glyph name or character) and to."),
+    ] = None,
+    config: Annotated[
+        str | None, Option(metavar="PRESET | CONFIG.toml", help="Further settings, as for run.")
+    ] = None,
+    workers: Workers = None,
+) -> None:
+    """Make a model from fonts, labelled images, or both."""
+    from glyphparts.api.teach import teach
+
+    taught = teach(
+        fonts or (),
+        out=out,
+        images=images or (),
+        base=base,
+        chars=chars or (),
+        charset=charset or (),
+        methods=method or (),
+        rename=rename,
+        config=config,
+        workers=workers,
+    )
+    print("\n".join(_summary(taught)))
+
+
+def _summary(taught: "Taught") -> list[str]:
+    from glyphparts.inputs.charsets import charset
+
+    lines = []
+    if taught.labels:
+        names = ("latin", "digits", "ascii", "hiragana", "katakana", "joyo-kanji")
+        group_of = {each: name for name in reversed(names) for each in charset(name)}
+        groups = Counter(group_of.get(label, "other") for label in taught.labels)
+        kinds = ", ".join(
+            f"{n} {name.replace('ascii', 'signs')}" for name, n in groups.most_common()
+        )
+        lines.append(
+            f"Taught {len(taught.labels)} characters ({kinds}) from {_some(taught.sources)}."
+        )
+    if twins := ["=".join(each.labels) for each in taught.classes if each.twins]:
+        lines.append(f"Drawn alike, so one answer each: {_some(twins)}.")
+    left = [f"{count} {reason}" for reason, count in taught.skipped_glyphs.items()]
+    if taught.not_asked_for:
+        left.append(f"{taught.not_asked_for} not asked for (--charset all adds them)")
+    if left:
+        lines.append(f"Glyphs left out: {', '.join(left)}.")
+    if taught.skipped_fonts:
+        lines.append(f"Fonts left out: {_some([each.path.name for each in taught.skipped_fonts])}.")
+    size = taught.path.stat().st_size / 1e6
+    return [*lines, f"Wrote {taught.path}: {len(taught.classes)} classes, {size:.1f} MB."]
+
+
+def _some(names: "list[str] | tuple[str, ...]") -> str:
+    more = f" and {len(names) - _EXAMPLES} more" if len(names) > _EXAMPLES else ""
+    return ", ".join(names[:_EXAMPLES]) + more

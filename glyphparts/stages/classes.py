@@ -1,0 +1,65 @@
+"""Which answers a model gets: labels, less those that every taught face draws alike."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+from fontTools.agl import toUnicode
+
+from glyphparts.glyph import CharacterClass, Glyph
+from glyphparts.stages.glyphs import read_glyphs
+from glyphparts.stages.stage import stage
+from glyphparts.storage.formats import MODEL
+from glyphparts.storage.model_file import Model
+from glyphparts.storage.shards import Shard
+
+_NUMBERED_NAMES = ("cid", "gid", "glyph", "aj", "afii", "uni", "u", "g", "index")
+
+
+@stage("classes", version=1, format=MODEL)
+def list_classes(
+    faces: Sequence[Sequence[Shard[pa.Table]]], base: Sequence[CharacterClass]
+) -> Model:
+    """A model without sections. The base's classes keep their places."""
+    drawings: dict[str, set[tuple[int, bytes]]] = defaultdict(set)
+    names: dict[str, str] = {}
+    for face, shards in enumerate(faces):
+        for glyph in (each for shard in shards for each in read_glyphs(shard)):
+            drawings[glyph.label].add((face, _drawing(glyph)))
+            if glyph.label not in names:
+                names[glyph.label] = _telling_name(glyph)
+    alike: dict[frozenset[tuple[int, bytes]], list[str]] = defaultdict(list)
+    classes = [_without_parted_twins(each, drawings) for each in base]
+    for label in sorted(drawings.keys() - class_numbers(classes).keys()):
+        alike[frozenset(drawings[label])].append(label)
+    classes += [CharacterClass(first, names[first], tuple(rest)) for first, *rest in alike.values()]
+    return Model(tuple(classes), {})
+
+
+def class_numbers(classes: Sequence[CharacterClass]) -> dict[str, int]:
+    return {label: number for number, each in enumerate(classes) for label in each.labels}
+
+
+def _drawing(glyph: Glyph) -> bytes:
+    # Size and place count, or a font's c and C, or its comma and apostrophe, would be one.
+    measures = repr((glyph.ink.shape, round(glyph.em), round(glyph.top, 2))).encode()
+    return hashlib.blake2b(measures + glyph.ink.tobytes(), digest_size=8).digest()
+
+
+def _telling_name(glyph: Glyph) -> str:
+    """The glyph's name, unless it is a mere number or only spells out the label."""
+    numbered = glyph.name.rstrip("0123456789ABCDEF") in _NUMBERED_NAMES
+    ordinary = toUnicode(glyph.name) == glyph.label or (
+        glyph.label.isalpha() and not glyph.label.isascii()
+    )
+    return "" if numbered or ordinary else glyph.name
+
+
+def _without_parted_twins(
+    known: CharacterClass, drawings: Mapping[str, set[tuple[int, bytes]]]
+) -> CharacterClass:
+    """A twin that a new face draws in its own way becomes a class of its own."""
+    first = drawings.get(known.label)
+    return replace(known, twins=tuple(t for t in known.twins if drawings.get(t, first) == first))

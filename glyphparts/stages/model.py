@@ -1,0 +1,79 @@
+"""From glyph shards to a model: the one chain that `teach` and the flows share."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pyarrow as pa
+
+from glyphparts.config import Config
+from glyphparts.spotting import templates
+from glyphparts.stages.classes import class_numbers, list_classes
+from glyphparts.stages.dataset import GlyphSet
+from glyphparts.stages.glyphs import read_glyphs
+from glyphparts.stages.references import build_reference_sections
+from glyphparts.stages.runner import Runner
+from glyphparts.stages.stage import stage
+from glyphparts.stages.words import build_words
+from glyphparts.storage.formats import ARRAYS, MODEL
+from glyphparts.storage.model_file import Model, Section
+from glyphparts.storage.shards import Shard
+from glyphparts.words import lexicon
+
+BASE_SECTIONS = frozenset({lexicon.SECTION, templates.SECTION})  # the ones that can be added to
+
+
+def build_model(
+    runner: Runner, train: GlyphSet, config: Config, base: Shard[Model] | None = None
+) -> Shard[Model]:
+    known = base.read() if base else Model((), {})
+    faces = defaultdict(list)
+    for member in train.members:
+        faces[member.source].append(member.shard)
+    classes = runner.run_one(list_classes(list(faces.values()), known.classes))
+    class_of = class_numbers(classes.read().classes)
+    sections = {
+        lexicon.SECTION: build_words(runner, train, class_of, config.words, config.seed, base),
+        templates.SECTION: runner.run_one(choose_templates(train.shards, class_of, base)),
+        **build_reference_sections(runner, train.shards, class_of, config),
+    }
+    settings = {
+        "seed": config.seed,
+        "glyph_size": config.glyph_size,
+        "fold_case": config.fold_case,
+        "words": asdict(config.words),
+    }
+    sources = [*known.sources, *(each for each in train.sources if each not in known.sources)]
+    return runner.run_one(assemble_model(classes, sections, settings, sources))
+
+
+def adopt_model(runner: Runner, model: Model) -> Shard[Model]:
+    """A model from elsewhere as a shard, named by what a new model takes from it."""
+    sections = {name: dict(model.sections[name]) for name in BASE_SECTIONS}
+    return runner.run_one(copy_model(Model(model.classes, sections, {}, model.sources)))
+
+
+@stage("base", version=1, format=MODEL)
+def copy_model(model: Model) -> Model:
+    return model
+
+
+@stage("templates", version=1, format=ARRAYS)
+def choose_templates(
+    shards: Sequence[Shard[pa.Table]], class_of: Mapping[str, int], base: Shard[Model] | None
+) -> Section:
+    glyphs = (glyph for shard in shards for glyph in read_glyphs(shard))
+    kept = templates.Templates(**base.read().sections[templates.SECTION]) if base else None
+    return templates.build_templates(glyphs, class_of, kept)
+
+
+@stage("model", version=1, format=MODEL)
+def assemble_model(
+    classes: Shard[Model],
+    sections: Mapping[str, Shard[Section]],
+    settings: dict[str, Any],
+    sources: Sequence[dict[str, Any]],
+) -> Model:
+    arrays = {name: shard.read() for name, shard in sections.items()}
+    return Model(classes.read().classes, arrays, settings, tuple(sources))

@@ -1,0 +1,49 @@
+"""Update rules for refinement. Each changes its array in place."""
+
+import numpy as np
+from numba import njit
+
+from glyphparts.glyph import Floats
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _adam(values: Floats, gradient: Floats, mean: Floats, square: Floats, rate: np.float32) -> None:
+    tiny = np.float32(1e-12)  # keeps what gets no gradient from decaying into denormal numbers
+    for i in range(len(values)):
+        mean[i] += np.float32(0.1) * (gradient[i] + tiny - mean[i])
+        square[i] += np.float32(0.005) * (gradient[i] * gradient[i] + tiny - square[i])
+        values[i] -= rate * mean[i] / (np.sqrt(square[i]) + np.float32(1e-2))
+
+
+class Adam:
+    """Kingma and Ba's rule, for gradients that are summed over a batch."""
+
+    def __init__(self, values: Floats, rate: float) -> None:
+        self.values, self.rate, self.steps = values.reshape(-1), rate, 0
+        self.mean, self.square = np.zeros_like(self.values), np.zeros_like(self.values)
+
+    def step(self, gradient: Floats, pace: float) -> None:
+        self.steps += 1
+        unbiased = (1 - 0.995**self.steps) ** 0.5 / (1 - 0.9**self.steps)
+        rate = np.float32(self.rate * pace * unbiased)
+        _adam(self.values, gradient.reshape(-1), self.mean, self.square, rate)
+
+
+class Muon:
+    """Momentum made orthogonal (Jordan et al.), so that rare directions move as fast as common
+    ones. Filter banks need far fewer samples with it than with Adam."""
+
+    def __init__(self, values: Floats, rate: float, decay: float) -> None:
+        self.values, self.rate, self.decay = values, rate, decay
+        self.momentum = np.zeros_like(values)
+
+    def step(self, gradient: Floats, pace: float) -> None:
+        self.momentum *= 0.9
+        self.momentum += gradient
+        update = gradient + 0.9 * self.momentum
+        update /= np.linalg.norm(update) + 1e-12
+        for _ in range(4):  # Newton-Schulz steps push every singular value towards one
+            gram = update.T @ update
+            update = 3.4445 * update + update @ (2.0315 * (gram @ gram) - 4.775 * gram)
+        self.values *= 1 - self.rate * pace * self.decay
+        self.values -= self.rate * pace * update
