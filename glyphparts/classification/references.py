@@ -101,7 +101,7 @@ def build_references(
     class_words: list[list[Group]] = list(spread(cluster_class, range(len(by_class))))
     groups = [group for each in class_words for group in each]
     index, list_starts = build_grouped_index(descriptors, groups)
-    section = {
+    section: dict[str, NDArray[Any]] = {
         "describer": np.frombuffer(describer.to_json().encode(), np.uint8),
         "index": index,
         "list_starts": list_starts,

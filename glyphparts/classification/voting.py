@@ -25,8 +25,8 @@ class SingleVoting(PartMethod):
         shares = self._count(queries, QUICK)
         ranked = np.sort(shares, axis=1)
         lead = ranked[:, -1] - ranked[:, -2:][:, 0]
-        close = np.flatnonzero(lead < _CLOSE_CALL)
-        if len(close):
+        close = np.flatnonzero(lead < _CLOSE_CALL).tolist()
+        if close:
             shares[close] = self._count([queries[each] for each in close], THOROUGH)
         return shares
 

@@ -13,17 +13,18 @@ from glyphparts.parts import Extractor, make_extractor
 
 Descriptors = NDArray[np.uint8]  # (N, D)
 PICTURE_SIDE = 32
+LEVELS_PER_UNIT = 127
 _SIMD_BYTES = 32  # FAISS compares other lengths one value at a time
 
 
 def quantise(descriptors: Floats) -> Descriptors:
     """Values from -1 to 1 as bytes. The rounding is a tenth of a typical neighbour's distance."""
     padded = np.pad(descriptors, [(0, 0), (0, -descriptors.shape[1] % _SIMD_BYTES)])
-    return np.asarray(np.rint(padded * 127 + 128), np.uint8)
+    return np.asarray(np.rint(padded * LEVELS_PER_UNIT + 128), np.uint8)
 
 
 def dequantise(descriptors: Descriptors) -> Floats:
-    return np.asarray((descriptors - np.float32(128)) / 127, np.float32)
+    return np.asarray((descriptors - np.float32(128)) / LEVELS_PER_UNIT, np.float32)
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,8 +22,8 @@ class Sift:
         sift = cv2.SIFT.create(contrastThreshold=self.contrast_threshold)
         if self.upright:
             # A set, because a keypoint with several dominant directions is found once for each.
-            places = sorted({(*each.pt, each.size, each.octave) for each in sift.detect(image)})
-            upright = [cv2.KeyPoint(x, y, size, 0, 0, octave) for x, y, size, octave in places]
+            places = sorted({(each.pt, each.size, each.octave) for each in sift.detect(image)})
+            upright = [cv2.KeyPoint(x, y, size, 0, 0, octave) for (x, y), size, octave in places]
             points, found = sift.compute(image, upright) if upright else ((), np.empty(0))
         else:
             points, found = sift.detectAndCompute(image, None)

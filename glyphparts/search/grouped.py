@@ -8,6 +8,7 @@ and the only approximation is to leave distant lists unprobed.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import faiss
 import numpy as np
@@ -32,7 +33,7 @@ def cluster(vectors: Bytes, count: int, seed: int) -> tuple[Floats, list[Rows]]:
     points, count = vectors.astype(np.float32), min(count, len(vectors))
     if count <= 1:
         return points.mean(axis=0, keepdims=True), [np.arange(len(points))]
-    kmeans = faiss.Kmeans(
+    kmeans: Any = faiss.Kmeans(
         points.shape[1],
         count,
         niter=10,
@@ -61,7 +62,7 @@ def build_grouped_index(vectors: Bytes, groups: Sequence[Group]) -> tuple[Bytes,
     quantiser = faiss.IndexFlatL2(centres.shape[1])
     quantiser.add(centres)
     direct = faiss.ScalarQuantizer.QT_8bit_direct
-    index = faiss.IndexIVFScalarQuantizer(
+    index: Any = faiss.IndexIVFScalarQuantizer(
         quantiser, quantiser.d, len(centres), direct, faiss.METRIC_L2, False
     )
     for number, rows in enumerate(rows for group in groups for rows in group.rows):
@@ -91,18 +92,21 @@ class GroupedIndex:
         unused = np.zeros(probed.shape, np.float32)  # codes are not relative to their centres
         squared, rows = np.empty(len(queries), np.float32), np.empty(len(queries), np.int64)
         # The Python wrapper takes the probes from the index, which other threads share.
+        parameters = faiss.SearchParametersIVF()
+        parameters.nprobe = probed.shape[1]
         self._index.faiss.search_preassigned_c(
             len(queries),
             faiss.swig_ptr(queries),
             1,
             *(faiss.swig_ptr(array) for array in (probed, unused, squared, rows)),
             False,
-            faiss.SearchParametersIVF(nprobe=probed.shape[1]),
+            parameters,
         )
         return plain_distances(squared, rows)
 
     def read(self, lists: Rows) -> tuple[Rows, NDArray[np.uint8]]:
         """The rows and the vectors that some lists hold."""
-        held = [get_invlist(self._index.faiss.invlists, number) for number in lists.tolist()]
+        stored = self._index.faiss.invlists
+        held = [get_invlist(stored, each) for each in lists.tolist()]  # type: ignore[no-untyped-call]
         rows, vectors = zip(*held, strict=True)
         return np.concatenate(rows), np.concatenate(vectors)

@@ -1,5 +1,6 @@
 """A FAISS index chosen by size, kept as bytes that are searched where they lie."""
 
+import io
 import math
 from typing import Any
 
@@ -32,7 +33,7 @@ def choose_index(count: int) -> tuple[str, int]:
 def build_index(vectors: Floats, seed: int = 0) -> Bytes:
     """Index (N, D) vectors. `Index` searches the result, in memory or mapped from a file."""
     description, probes = choose_index(len(vectors))
-    index = faiss.index_factory(vectors.shape[1], description)
+    index: Any = faiss.index_factory(vectors.shape[1], description)
     if probes:
         index.nprobe = probes
         index.cp.seed = seed
@@ -43,11 +44,9 @@ def build_index(vectors: Floats, seed: int = 0) -> Bytes:
 
 
 def index_bytes(index: Any) -> Bytes:
-    stored = bytearray()  # faiss.serialize_index would hold two more copies on the way
-    faiss.write_index(
-        index, faiss.PyCallbackIOWriter(lambda part: stored.extend(part) or len(part))
-    )
-    return np.frombuffer(stored, np.uint8)
+    stored = io.BytesIO()  # faiss.serialize_index would hold two more copies on the way
+    faiss.write_index(index, faiss.PyCallbackIOWriter(stored.write))  # type: ignore[attr-defined]
+    return np.frombuffer(stored.getbuffer(), np.uint8)
 
 
 class Index:
@@ -55,8 +54,8 @@ class Index:
 
     def __init__(self, stored: Bytes) -> None:
         self._stored = stored  # FAISS points into it
-        reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(stored), stored.size)
-        self.faiss = faiss.read_index(reader, faiss.IO_FLAG_MMAP_IFC)
+        reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(stored), stored.size)  # type: ignore[attr-defined]
+        self.faiss: Any = faiss.read_index(reader, faiss.IO_FLAG_MMAP_IFC)
 
     def search(self, queries: Floats, count: int = 1) -> tuple[Floats, Rows]:
         """Plain (not squared) distances and rows, (Q, count); inf and -1 where none is found."""

@@ -37,7 +37,7 @@ def fit_neighbourhoods(
     corners = np.insert(source[:, triples], 2, 1.0, axis=-1)
     solvable = np.abs(np.linalg.det(corners)) > 2 * _LEAST_AREA
     corners[~solvable] = np.eye(3)
-    poses = np.linalg.solve(corners, target[:, triples])
+    poses = np.asarray(np.linalg.solve(corners, target[:, triples]), np.float64)
     errors = np.linalg.norm(project(source[:, None], poses) - target[:, None], axis=-1)
     within = (errors < tolerance) & (solvable & _is_a_view(poses))[..., None]
     inliers, residuals = within.sum(axis=-1), (errors * within).sum(axis=-1)
