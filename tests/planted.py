@@ -38,6 +38,7 @@ def planted(scene, model, missed=lambda label: False, misread=None, turns=None, 
         readings = [
             reading(other, np.roll(quad, quarters, axis=0), 0.9)
             for other, quarters in (turns or {}).get(label, ())
+            if other in class_of
         ]
         best, *others = *readings, reading((misread or {}).get(label, label), quad, 0.88)
         detections.append(Detection(*best, tuple(Reading(*each) for each in others)))

@@ -13,7 +13,8 @@ from glyphparts.spotting.lines.quads import clockwise, dot, length, unit
 # Lengths are in bodies.
 _NEIGHBOURS = 16
 _MAX_GAP = 2.3  # between the ink of two words
-_MAX_COLUMN_GAP = 1.2  # the usual gap of a column; beyond it, its characters are lone ones
+_MAX_COLUMN_STEP = 3.6  # between the centres of a column, across a space
+_MAX_COLUMN_GAP = 1.3  # the usual gap of a column; beyond it, its characters are lone ones
 _MAX_SIZE_RATIO = 1.7  # a capital that was read as its small letter is 1.4 times too large
 _MIN_COSINE = np.cos(np.radians(32))
 
@@ -100,9 +101,10 @@ def _links(shapes: Shapes) -> tuple[Rows, Rows, Reals]:
     along, across = dot(offset, tangent) / body, np.abs(dot(offset, clockwise(tangent))) / body
     gap = along - (extents[i, axis] + extents[j, other_axis]) / 2 / body
     marks = shapes.is_mark[i].astype(int) + shapes.is_mark[j]
-    good = (np.abs(cosine) > _MIN_COSINE) & (along > 0.08) & (gap < _MAX_GAP)
-    good &= across < np.choose(marks, [0.38, 0.75, 1.0]) + 0.06 * along
-    good &= (marks > 0) | (gap > -0.3)
+    good = (np.abs(cosine) > _MIN_COSINE) & (along > 0.08)
+    good &= np.where(axis == 0, gap < _MAX_GAP, along < _MAX_COLUMN_STEP)
+    good &= across < np.where(axis == 0, np.choose(marks, [0.38, 0.75, 1.0]), 0.42) + 0.06 * along
+    good &= gap > -0.35
     ranked = np.flatnonzero(good)[np.argsort((along + 0.5 * across * (marks == 0))[good])]
     ports, others = 4 * i + 2 * axis + back, 4 * j + 2 * other_axis + (cosine > 0)
     return ports[ranked], others[ranked], gap[ranked]
@@ -129,11 +131,12 @@ def _paths(ports: Rows, others: Rows, gaps: Reals) -> list[list[tuple[int, float
 
 
 def _path_cost(path: list[tuple[int, float]], shapes: Shapes) -> float:
+    """Its usual gap, and more for a short path or a column."""
     gaps = sorted(gap for _, gap in path[:-1])
-    usual = gaps[(len(gaps) - 1) // 2]
+    usual = max(gaps[(len(gaps) - 1) // 3], 0.1)
+    bodies = sum(not shapes.is_mark[port // 4] for port, _ in path)
+    cost = usual + 0.5 / max(bodies, 0.5)
     in_column = [port // 4 for port, _ in path if port & 2]
     if 2 * len(in_column) <= len(path):
-        return usual + 0.3 / len(path)
-    if usual > _MAX_COLUMN_GAP:
-        return np.inf
-    return usual + 0.3 / len(path) + float(shapes.column_cost[in_column].mean())
+        return cost
+    return cost + float(shapes.column_cost[in_column].mean()) if usual < _MAX_COLUMN_GAP else np.inf

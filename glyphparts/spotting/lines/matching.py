@@ -15,6 +15,7 @@ BLURS = (0.5, 1.1, 1.8)  # sigmas of the strip's own blur to choose from, in its
 _SIDE = 40
 _SMOOTHING = 0.8  # of both pictures, so that a slight error of scale costs little
 _FINE = 4
+_FULL_INK = 0.75  # a speck of clutter is seldom this near the ink's colour
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,7 +63,10 @@ class Matcher:
         drawn = [self._drawn(each, blur) for each in templates.tolist()]
         pictures, offsets, masses = (np.array(each) for each in zip(*drawn, strict=True))
         centres = centroid - offsets
-        mismatches = 1 - pictures @ seen + 0.02 * np.log(ink.sum() / masses) ** 2
+        mismatches = (
+            1 - pictures @ seen + (0.02 if loose else 0.08) * np.log(ink.sum() / masses) ** 2
+        )
+        mismatches += 0.5 * max(0, _FULL_INK - ink.max())
         mismatches += 0.02 * ((centres[:, 1] - self._rows[templates]) / tolerance) ** 2
         order = mismatches.argsort()
         return Matches(templates[order], mismatches[order], centres[order])

@@ -27,6 +27,7 @@ from glyphparts.spotting.types import Detection, Reading
 
 _TAUGHT = 0.035  # the usual mismatch of a line in a taught font is below this
 _MARK = 0.12  # the most that a mark may mismatch
+_UNFORESEEN = 0.15  # the prior of a reading that the spotter did not give
 _MAX_PIECES = 6
 _MAX_READINGS = 5
 
@@ -146,9 +147,11 @@ class Rereader:
     def _detection(
         self, segment: _Segment, ink: _Ink, line: FittedLine, known: list[Detection], usual: float
     ) -> tuple[float, Detection]:
+        owners = set(ink.owners[segment.pieces].tolist()) - {-1}
+        before = known[owners.pop()] if len(owners) == 1 else None
         matches, track = segment.matches, line.track
-        firsts = np.sort(np.unique(self._classes[matches.templates], return_index=True)[1])
-        picks = firsts[:_MAX_READINGS]
+        _, firsts = np.unique(self._classes[matches.templates], return_index=True)
+        picks = np.sort(firsts)[:_MAX_READINGS]
         templates, mismatches = matches.templates[picks], matches.mismatches[picks]
         places = ink.strip.place_at(matches.centres[picks, 0])
         origins, bases = track.frames(places)
@@ -157,35 +160,40 @@ class Rereader:
         quads = quads_from(centres, bases * self._metrics.size[templates][..., None])
         scale = 0.6 * max(mismatches[0], min(usual, _TAUGHT)) + 0.003
         shares = np.exp((mismatches[0] - mismatches) / scale)
-
-        owners = set(ink.owners[segment.pieces].tolist()) - {-1}
-        before = known[owners.pop()] if len(owners) == 1 else None
-        confidence = before.confidence if before else max(0.5, 1 - 4 * float(mismatches[0]))
         readings = [
-            Reading(int(self._classes[template]), quad, confidence * float(share), int(template))
+            Reading(int(self._classes[template]), quad, float(share), int(template))
             for template, quad, share in zip(templates, quads, shares, strict=True)
         ]
         if before:
-            readings = _merged(readings, before, track.body[0])
-        first, *others = readings
+            readings = _with_earlier(readings, before, track.body[0])
+        confidence = before.confidence if before else max(0.5, 1 - 4 * float(mismatches[0]))
+        first, *others = (replace(r, confidence=r.confidence * confidence) for r in readings)
         detection = Detection(first.class_index, first.quad, confidence, first.template, (*others,))
         return float(places[0]), detection
 
 
-def _merged(readings: list[Reading], before: Detection, body: float) -> list[Reading]:
-    """Keep the spotter's own fitted box where it agrees, and its turned readings."""
-    earlier = [before, *before.alternatives]
-    distances = length(np.array([each.quad for each in earlier]) - readings[0].quad).max(axis=1)
-    for each, distance in zip(earlier, distances, strict=True):
-        if each.class_index == readings[0].class_index and distance < 0.15 * body and body > BODY:
-            readings[0] = replace(readings[0], quad=each.quad)
-    agrees = distances.min() < 0.25 * body
-    turned = [each for each, far in zip(earlier, distances > 0.6 * body, strict=True) if far]
-    share = 1.0 if agrees else 0.1
-    return readings + [
-        Reading(each.class_index, each.quad, each.confidence * share, each.template)
-        for each in turned
+def _with_earlier(readings: list[Reading], before: Detection, body: float) -> list[Reading]:
+    """Weigh in the spotter's readings of the same ink, and keep its turned ones. The best has 1."""
+    earlier = [
+        Reading(each.class_index, each.quad, each.confidence / before.confidence, each.template)
+        for each in (before, *before.alternatives)
     ]
+    distances = length(np.array([each.quad for each in earlier]) - readings[0].quad).max(axis=1)
+    weighed = []
+    for reading in readings:
+        prior, quad = _UNFORESEEN, reading.quad
+        for each, distance in zip(earlier, distances / body, strict=True):
+            if each.class_index == reading.class_index and distance < 0.3:
+                prior = max(prior, each.confidence)
+                if distance < 0.15 and body > BODY:  # it was fitted at the image's own resolution
+                    quad = each.quad
+        weighed.append(replace(reading, quad=quad, confidence=reading.confidence * prior))
+    weighed.sort(key=lambda each: -each.confidence)
+    share = 1.0 if distances.min() < 0.25 * body else _UNFORESEEN
+    turned = [each for each, far in zip(earlier, distances > 0.6 * body, strict=True) if far]
+    return [
+        replace(each, confidence=each.confidence / weighed[0].confidence) for each in weighed
+    ] + [replace(each, confidence=each.confidence * share) for each in turned]
 
 
 def _whole(segments: list[_Segment], ink: _Ink) -> list[_Segment]:
@@ -212,6 +220,7 @@ def _reaching(
         middle, size = each.matches.centres[0, 0], matcher.sizes[each.matches.templates[0]]
         exact = usual < _TAUGHT and each.matches.mismatches[0] < 2 * usual + 0.01
         reach = BODY * (0.5 if not exact else 2.3 if size.max() > BODY / 2 else 1.6)
+        reach *= 1.5 if ink.strip.track.vertical else 1
         if start - reach < middle + size[0] / 2 and middle - size[0] / 2 < end + reach:
             start, end = min(start, middle - size[0] / 2), max(end, middle + size[0] / 2)
             kept.append(each)

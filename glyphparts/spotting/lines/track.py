@@ -10,11 +10,12 @@ from glyphparts.spotting.lines.quads import clockwise, dot, length, unit
 _TANGENT_WEIGHT = 0.15  # a character's own angle counts as a lever of this many bodies
 _STRAIGHT = 0.03  # bodies from the path, at the mean, within which no bend is looked for
 _MAX_DEGREE = 7
+_BEND_REACH = 3.0  # half lengths of a line, beyond its ends
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Track:
-    """Places on a line are pixels along it. Beyond its ends it runs straight on."""
+    """Places on a line are pixels along it. Beyond its ends it keeps its bend."""
 
     vertical: bool
     span: float  # the last character's place; the first one's is 0
@@ -28,9 +29,11 @@ class Track:
         half = max(self.span / 2, 1.0)
         position = (places - self.span / 2) / half
         inside = position.clip(-1, 1)
-        powers, slopes = _powers(inside, len(self.path) - 1)
-        tangent = unit(slopes @ self.path)
-        origins = powers @ self.path + tangent * ((position - inside) * half)[:, None]
+        powers, slopes, bends = _powers(inside, len(self.path) - 1)
+        beyond = (position - inside)[:, None]
+        slopes_there = slopes + bends * beyond.clip(-_BEND_REACH, _BEND_REACH)
+        tangent = unit(slopes_there @ self.path)
+        origins = powers @ self.path + unit((slopes + slopes_there) @ self.path) * beyond * half
         if self.vertical:
             right, down = self.shear * tangent - clockwise(tangent), tangent
         else:
@@ -44,19 +47,21 @@ def fit_path(places: Reals, points: Reals, tangents: Reals, weights: Reals, body
     half = max(places[-1] / 2, 1.0)
     position = (places - places[-1] / 2) / half
     lever = _TANGENT_WEIGHT * body
-    wanted = np.concatenate([points, tangents * lever]) * np.tile(weights, 2)[:, None]
+    both = np.tile(weights, 2)
+    wanted = np.concatenate([points, tangents * lever])
+    normals = np.tile(clockwise(tangents), (2, 1))
     # Letters that turn with the path are evidence of a bend, where stray boxes are not.
-    turn = np.arccos(dot(tangents, unit(weights @ tangents)).clip(-1, 1)) @ weights / weights.sum()
+    angles = dot(tangents, clockwise(unit(weights @ tangents)))
+    turning = abs(angles @ (weights * position)) / (weights @ position**2 + 1e-9) > 0.06
     best, best_error = np.zeros((2, 2)), np.inf
-    for degree in range(1, min(_MAX_DEGREE, max(1, len(places) - 2)) + 1):
-        powers, slopes = _powers(position, degree)
-        design = np.concatenate([powers, slopes * lever / half]) * np.tile(weights, 2)[:, None]
-        path = np.linalg.lstsq(design, wanted)[0]
-        across = dot(powers @ path - points, clockwise(tangents))
-        error = np.abs(across) @ weights / weights.sum() / body
-        if error < (0.8 if turn > 0.08 else 0.4) * best_error:
+    for degree in range(1, min(_MAX_DEGREE, max(1, len(places) - 2, 2 * turning)) + 1):
+        powers, slopes, _ = _powers(position, degree)
+        design = np.concatenate([powers, slopes * lever / half])
+        path = np.linalg.lstsq(design * both[:, None], wanted * both[:, None])[0]
+        error = np.abs(dot(design @ path - wanted, normals)) @ both / weights.sum() / body
+        if error < (0.75 if turning else 0.45) * best_error:
             best, best_error = path, error
-        if best_error < _STRAIGHT * (0.4 if turn > 0.08 else 1) or degree > len(best) + 1:
+        if best_error < _STRAIGHT * (0.3 if turning else 1) or degree > len(best):
             break
     return best
 
@@ -80,8 +85,9 @@ def body_sizes(edges: Reals, sizes: Reals) -> Reals:
     return np.maximum(np.where(by_height, implied[:, 1], implied[:, 0]), 1.0)
 
 
-def _powers(position: Reals, degree: int) -> tuple[Reals, Reals]:
-    """The monomials at some positions, and their derivatives."""
+def _powers(position: Reals, degree: int) -> tuple[Reals, Reals, Reals]:
+    """The monomials at some positions, and their first and second derivatives."""
     exponents = np.arange(degree + 1)
     powers = position[:, None] ** exponents
-    return powers, np.roll(powers, 1, axis=1) * exponents
+    slopes = powers[:, exponents - 1] * exponents
+    return powers, slopes, slopes[:, exponents - 1] * exponents
