@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import tomllib
+import zoneinfo
 from datetime import datetime
 from importlib import resources
 from pathlib import Path
@@ -16,14 +17,17 @@ from glyphparts.parts import make_extractor
 from glyphparts.parts.describer import DEFAULT_FRAMES, Describer, Frame
 from glyphparts.parts.sift import Sift
 from glyphparts.parts.surf import Surf
+from glyphparts.scenes.settings import ScenePlan
 from glyphparts.spotting.local_references import LocalRansacSettings
+from glyphparts.storage.workspace import DEFAULT_WORKSPACE
 from glyphparts.words.settings import WordSettings
 
 PRESETS = Path(str(resources.files("glyphparts"))) / "presets"
 
+Location = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
 # One string may stand for a list of one.
 Names = Annotated[
-    tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)
+    tuple[Location, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str | Path) else v)
 ]
 Share = Annotated[float, Field(ge=0, lt=0.5)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -38,6 +42,12 @@ def _checked_cron(schedule: str) -> str:
     except CronSimError as error:
         raise ValueError(f'{error}; write five cron fields, such as "0 3 * * *"') from None
     return schedule
+
+
+def _checked_timezone(name: str) -> str:
+    if name != "UTC" and name not in zoneinfo.available_timezones():
+        raise ValueError('write a time zone such as "UTC" or "Asia/Tokyo"')
+    return name
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,7 +72,7 @@ class Config(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     seed: int = Field(0, ge=0)
-    workspace: str = "workspace"
+    workspace: Location = DEFAULT_WORKSPACE
 
     # The data set
     fonts: Names = ()  # files, folders, installed families, "pypi:NAME" and "debian:NAME"
@@ -92,10 +102,11 @@ class Config(BaseModel):
 
     # Evaluation and operation
     baselines: Names = ()
+    scenes: ScenePlan = ScenePlan()
     screen_fonts: bool = True
     sweep: SweepSettings = SweepSettings()
     schedule: Annotated[str, AfterValidator(_checked_cron)] = "0 3 * * *"
-    timezone: str = "UTC"
+    timezone: Annotated[str, AfterValidator(_checked_timezone)] = "UTC"
     scheduler: str | None = None  # a Dask scheduler's address
 
     @property
@@ -105,8 +116,15 @@ class Config(BaseModel):
         return Describer(self.extractor, extractor, frame)
 
     def updated(self, **changes: object) -> Self:
-        """A checked copy. None and [] change nothing, so options that were not given pass."""
-        given = {key: value for key, value in changes.items() if value not in (None, [], ())}
+        """A checked copy. None and [] change nothing, so options that were not given pass.
+
+        Fonts and images together are the data, and chars and charset together are the characters,
+        so giving one of a pair replaces both.
+        """
+        given = given_settings(changes)
+        for pair in ({"fonts", "images"}, {"chars", "charset"}):
+            if pair & given.keys():
+                given = dict.fromkeys(pair, ()) | given
         return self.checked(dict(self) | given, "settings")
 
     @classmethod
@@ -115,6 +133,10 @@ class Config(BaseModel):
             return cls.model_validate(settings)
         except ValidationError as error:
             raise UsageError(f"{origin}: {_explain(error.errors()[0])}") from None
+
+
+def given_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value not in (None, [], ())}
 
 
 def load_config(source: str | Path | Config | None) -> Config:
@@ -164,7 +186,7 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     return {key: anchor(key, value) for key, value in settings.items()}
 
 
-_PATH_KEYS = {"workspace", "models", "fonts", "images", "charset"}
+_PATH_KEYS = {"workspace", "models", "fonts", "images", "photographs", "charset"}
 
 
 def _explain(error: Any) -> str:

@@ -1,11 +1,12 @@
 """What a generated scene looks like."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Literal
 
 Layout = Literal[
     "sheet", "damaged", "scattered", "horizontal", "vertical", "slanted", "curved", "screen"
 ]
+LOOSE_LAYOUTS = ("sheet", "damaged", "scattered")  # of single characters; the rest are of lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,3 +37,43 @@ class SceneSettings:
             raise ValueError("blur, noise and roll cannot be negative")
         if not (0 <= self.light <= 1 and 0 <= self.clutter <= 1):
             raise ValueError("light and clutter must be between 0 and 1")
+
+
+@dataclass(frozen=True)
+class ScenePlan:
+    """The scenes of a run: `count` for each layout and slant. docs/spotting.md has the keys."""
+
+    count: int = 1
+    layouts: tuple[Layout, ...] = ("sheet", "horizontal")
+    slants: tuple[float, ...] = (0.0, 30.0)
+    photographs: tuple[str, ...] = ()  # images without text, or folders of them
+    width: int = 1200
+    height: int = 800
+    characters: int = 54  # on a sheet, or scattered
+    lines: int = 8
+    min_size: float = 28.0
+    max_size: float = 80.0
+    blur: float = 0.8
+    light: float = 0.25
+    noise: float = 3.0
+    clutter: float = 0.8
+    coloured: bool = False
+
+    def __post_init__(self) -> None:
+        if self.count < 0:
+            raise ValueError("count cannot be negative")
+        self.kinds()
+
+    def kinds(self) -> list[SceneSettings]:
+        shared = {each.name for each in fields(SceneSettings)} - {"count"}
+        common = {name: value for name, value in asdict(self).items() if name in shared}
+        return [
+            SceneSettings(
+                layout,
+                count=self.characters if layout in LOOSE_LAYOUTS else self.lines,
+                slant=slant,
+                **common,
+            )
+            for layout in self.layouts
+            for slant in ((0.0,) if layout == "screen" else self.slants)
+        ]

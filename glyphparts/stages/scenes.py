@@ -1,0 +1,137 @@
+"""Sets of scenes with their truth: generated from glyph shards, or the user's own."""
+
+import io
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from PIL import Image
+
+from glyphparts.errors import ImageError, UsageError
+from glyphparts.glyph import Pixels
+from glyphparts.inputs.images import find_images, read_image
+from glyphparts.inputs.labels import resolve_listed_path
+from glyphparts.scenes.generate import generate_scene
+from glyphparts.scenes.settings import ScenePlan, SceneSettings
+from glyphparts.scenes.truth import MIXTURE, Marks, read_marks, script_family
+from glyphparts.stages.dataset import GlyphSet, Member, image_set_name
+from glyphparts.stages.glyphs import read_glyphs
+from glyphparts.stages.runner import Runner
+from glyphparts.stages.stage import Job, stage
+from glyphparts.storage.formats import Parquet
+from glyphparts.storage.shards import InputFile, Shard, fingerprint
+
+SCENES = pa.schema([("jpeg", pa.binary()), ("truth", pa.string())])  # one row; the truth is JSON
+
+_OWN_SHEET = 40  # characters that a script needs to get sheets of its own
+
+Picture = Shard[pa.Table] | InputFile
+
+
+@dataclass(frozen=True, eq=False)
+class KnownScene:
+    name: str
+    picture: Picture | None  # None when its file is missing
+    truth: Marks
+
+
+@dataclass(frozen=True)
+class SceneSet:
+    name: str
+    scenes: tuple[KnownScene, ...]
+
+
+def generate_scenes(
+    runner: Runner, glyphs: GlyphSet, plan: ScenePlan, seed: int, fonts: str = ""
+) -> list[SceneSet]:
+    """A set for each layout and slant. `fonts` says, in their names, whose glyphs they show."""
+    faces = defaultdict(list)
+    for member in glyphs.members:
+        faces[member.source].append(member)
+    if not faces or not plan.count:
+        return []
+    # Ordered by a hash, so that one more font changes few scenes.
+    ordered = sorted(faces.values(), key=lambda f: fingerprint([seed, f[0].source.content_hash]))
+    photographs = [runner.share(Path(each)) for each in find_images(plan.photographs)]
+    if plan.photographs and not photographs:
+        raise UsageError(f"there is no photograph in {', '.join(plan.photographs)}")
+    planned = [
+        list(_jobs(kind, ordered, photographs, range(i * plan.count, (i + 1) * plan.count), seed))
+        for i, kind in enumerate(plan.kinds())
+    ]
+    shards = iter(runner.run([job for jobs in planned for _, job in jobs]))
+    return [
+        SceneSet(
+            ", ".join(filter(None, [kind.layout, f"{kind.slant:g}°", fonts])),
+            tuple(_known(name, next(shards)) for name, _ in jobs),
+        )
+        for kind, jobs in zip(plan.kinds(), planned, strict=True)
+    ]
+
+
+def _jobs(
+    kind: SceneSettings,
+    faces: list[list[Member]],
+    photographs: list[InputFile],
+    numbers: range,
+    seed: int,
+) -> Iterator[tuple[str, Job[pa.Table]]]:
+    for number in numbers:
+        face = faces[number % len(faces)]
+        sizes = Counter(script_family(label) for member in face for label in member.labels)
+        scripts = sorted(script for script, size in sizes.items() if size >= _OWN_SHEET)
+        if kind.layout != "sheet" or len(scripts) < 2:
+            scripts = []
+        for place, script in enumerate([*scripts, MIXTURE]):
+            turn = number * (len(scripts) + 1) + place
+            behind = photographs[turn % len(photographs)] if photographs else None
+            shards = [member.shard for member in face]
+            yield face[0].source.name, draw_scene(shards, script, kind, behind, (seed, turn))
+
+
+@stage("scenes", version=1, format=Parquet(SCENES))
+def draw_scene(
+    face: Sequence[Shard[pa.Table]],
+    script: str,
+    settings: SceneSettings,
+    photograph: InputFile | None,
+    seed: tuple[int, int],
+) -> pa.Table:
+    glyphs = [glyph for shard in face for glyph in read_glyphs(shard)]
+    glyphs = [each for each in glyphs if script in (MIXTURE, script_family(each.label))]
+    try:
+        behind = [read_image(photograph.local_path())] if photograph else []
+    except ImageError as error:
+        raise UsageError(f"the photograph {photograph and photograph.name}: {error}") from error
+    scene = generate_scene([glyphs], settings, seed, behind)
+    jpeg = io.BytesIO()
+    Image.fromarray(scene.pixels).save(jpeg, "JPEG", quality=95, subsampling=0)
+    return pa.table([[jpeg.getvalue()], [json.dumps(scene.record(""))]], schema=SCENES)
+
+
+def _known(name: str, shard: Shard[pa.Table]) -> KnownScene:
+    return KnownScene(name, shard, Marks.from_record(json.loads(shard.read()["truth"][0].as_py())))
+
+
+def given_scenes(runner: Runner, truth: Path) -> SceneSet:
+    """The scenes of a truth file, whose images are named relative to it."""
+    scenes = []
+    for image, marks in read_marks(truth):
+        path = resolve_listed_path(image, truth)
+        if marks is not None:
+            scenes.append(KnownScene(image, runner.share(path) if path.is_file() else None, marks))
+    if not scenes:
+        raise UsageError(f"{truth} lists no scene")
+    return SceneSet(image_set_name(truth), tuple(scenes))
+
+
+def scene_pixels(picture: Picture | None) -> Pixels:
+    """Raises ImageError."""
+    if picture is None:
+        raise ImageError("no such file")
+    if isinstance(picture, InputFile):
+        return read_image(picture.local_path())
+    return read_image(Image.open(io.BytesIO(picture.read()["jpeg"][0].as_py())))
