@@ -13,10 +13,20 @@ from glyphparts.errors import GlyphpartsError
 
 # Command name -> "module:function" in this package, in the order that --help lists them.
 COMMANDS: dict[str, str] = {
+    "run": "run:run",
     "teach": "teach:teach",
     "classify": "classify:classify",
     "spot": "spot:spot",
+    "evaluate": "run:evaluate",
+    "sweep": "run:sweep",
+    "dashboard": "run:dashboard",
     "fonts": "fonts:fonts",
+    "export": "export:export",
+    "models": "workspace:models",
+    "rollback": "workspace:rollback",
+    "admit": "workspace:admit",
+    "compare": "workspace:compare",
+    "clean": "workspace:clean",
 }
 
 _USAGE_STATUS = 2
@@ -61,6 +71,7 @@ def _exit_now(status: int) -> NoReturn:
 def main() -> None:
     # Set before any library loads; `use_workers` can bound only those that are already loaded.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("glyphparts: %(message)s"))

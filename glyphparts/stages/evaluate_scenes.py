@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -51,7 +51,7 @@ class SceneTrial:
     model: Shard[Model]
     method: str
     scenes: SceneSet
-    characters: Characters = Characters()
+    characters: Characters = field(default_factory=Characters)
 
 
 def evaluate_run_scenes(

@@ -1,9 +1,12 @@
 """Geometry of quads, on arrays of any leading shape."""
 
+import math
+
 import numpy as np
 
 from glyphparts.glyph import Floats
 from glyphparts.spotting.lines.metrics import Reals
+from glyphparts.spotting.results import Quad
 
 _EDGES = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) / 2
 
@@ -15,6 +18,17 @@ def edges_of(quads: Reals | Floats) -> Reals:
 
 def quads_from(centres: Reals, edges: Reals) -> Floats:
     return (centres[..., None, :] + _EDGES.T @ edges).astype(np.float32)
+
+
+def corners_of(quad: Floats) -> Quad:
+    return tuple((round(x, 1), round(y, 1)) for x, y in quad.tolist())
+
+
+def angle_of(quad: Floats) -> float:
+    """Degrees anticlockwise, in (-180, 180]."""
+    (ax, ay), (bx, by), (cx, cy), (dx, dy) = quad.tolist()
+    degrees = round(math.degrees(math.atan2(ay + dy - by - cy, bx + cx - ax - dx)), 1)
+    return 180.0 if degrees == -180 else degrees + 0.0  # adding 0 turns -0.0 into 0.0
 
 
 def length(vectors: Reals) -> Reals:

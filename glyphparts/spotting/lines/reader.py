@@ -8,14 +8,14 @@ from itertools import groupby
 
 import numpy as np
 
-from glyphparts.glyph import Floats, Pixels
+from glyphparts.glyph import Pixels
 from glyphparts.scripts import script_of
 from glyphparts.spotting.lines.chains import Shapes, find_chains, nearest_neighbours
 from glyphparts.spotting.lines.context import LOOK_ALIKES, LYING_IN_COLUMNS, likeliest
 from glyphparts.spotting.lines.fitting import Choices, FittedLine, direction_of, fit_line
 from glyphparts.spotting.lines.metrics import Flags, Reals, measure_templates
 from glyphparts.spotting.lines.order import in_logical_order, in_reading_order, is_unspaced
-from glyphparts.spotting.lines.quads import edges_of, length, unit
+from glyphparts.spotting.lines.quads import angle_of, corners_of, edges_of, length, unit
 from glyphparts.spotting.lines.reread import Rereader
 from glyphparts.spotting.lines.spaces import find_spaces
 from glyphparts.spotting.lines.track import body_sizes
@@ -161,27 +161,21 @@ class LineReader:
         for each in sorted([detection, *detection.alternatives], key=lambda r: -r.confidence):
             share = min(round(float(each.confidence), 4), confidence)
             for other in self._labels[each.class_index] if share >= 0.01 else ():
-                others.setdefault(other, OtherReading(other, share, _angle(each.quad)))
+                others.setdefault(other, OtherReading(other, share, angle_of(each.quad)))
         others.pop(label, None)
         return Character(
             label,
             confidence,
-            _angle(reading.quad),
-            tuple((round(x, 1), round(y, 1)) for x, y in reading.quad.tolist()),
+            angle_of(reading.quad),
+            corners_of(reading.quad),
             tuple(others.values())[:_MAX_ALTERNATIVES],
             self._classes[reading.class_index].name,
             reading.template,
         )
 
 
-def _angle(quad: Floats) -> float:
-    (ax, ay), (bx, by), (cx, cy), (dx, dy) = quad.tolist()
-    degrees = round(math.degrees(math.atan2(ay + dy - by - cy, bx + cx - ax - dx)), 1)
-    return 180.0 if degrees == -180 else degrees + 0.0  # adding 0 turns -0.0 into 0.0
-
-
 def _upright_score(reading: Reading) -> float:
-    upright = math.cos(math.radians(_angle(reading.quad)))
+    upright = math.cos(math.radians(angle_of(reading.quad)))
     return math.log(max(reading.confidence, 1e-6)) + _UPRIGHT_BIAS * upright
 
 
