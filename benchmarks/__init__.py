@@ -1,0 +1,1 @@
+"""Measures glyphparts beside Tesseract and RapidOCR. Run `python -m benchmarks --help`."""

@@ -1,0 +1,110 @@
+"""Recognition rates on labelled crops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.harness import Bench, Table, glyphparts
+from benchmarks.models import model
+from glyphparts.inputs.charsets import charset
+from glyphparts.inputs.images import read_image
+from glyphparts.inputs.labels import read_labelled_images
+from glyphparts.peers import CROP_PEERS
+from glyphparts.reports.metrics import fold
+
+# Every other set is read by the bundled model.
+MODEL_OF_SET = {
+    "decorative": "the listed faces",
+    "jpsc": "IPAGothic and IPAMincho",
+    "handwritten-test": "handwritten-train",
+}
+_CONFIDENT = 0.9
+
+
+@dataclass(frozen=True, slots=True)
+class CropSet:
+    name: str
+    paths: list[Path]
+    truth: list[str]
+
+    @property
+    def is_latin(self) -> bool:
+        return set(self.truth) <= set(charset("latin"))
+
+    @property
+    def allowed(self) -> list[str]:
+        return list(charset("latin")) if self.is_latin else sorted(set(self.truth))
+
+    @property
+    def model_name(self) -> str:
+        return MODEL_OF_SET.get(self.name, "bundled")
+
+    def right(self, answers: Sequence[str | None]) -> NDArray[np.bool_]:
+        pairs = zip(answers, self.truth, strict=True)
+        return np.array([fold(answer or "") == fold(label) for answer, label in pairs])
+
+
+def crop_sets(bench: Bench) -> list[CropSet]:
+    sets = []
+    for name, listing in bench.sets("crops", "labels.csv").items():
+        if not name.endswith("-train"):
+            images = read_labelled_images(listing)
+            sets.append(
+                CropSet(name, [each.path for each in images], [each.label for each in images])
+            )
+    return sets
+
+
+def classify(
+    crops: CropSet, model_path: Path, limited: bool = True
+) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """Whether each answer is right, and its confidence."""
+    limit = ["--chars", " ".join(crops.allowed)] if limited else []
+    command = ["classify", *crops.paths, "--model", model_path, *limit, "--format", "jsonl"]
+    records = glyphparts(*command).records
+    confidence = np.array([each.get("confidence") or 0.0 for each in records])
+    return crops.right([each.get("label") for each in records]), confidence
+
+
+def per_cent(flags: NDArray[np.bool_]) -> float | None:
+    return 100 * float(flags.mean()) if len(flags) else None
+
+
+def rate_table(bench: Bench) -> Table:
+    table = Table(
+        "Crops",
+        "Per cent right, with case folded. Every engine is limited to the 52 Latin letters, or to "
+        "the set's own characters. Settings may have been chosen on even-numbered images.",
+        ["Set", "Images", "Model", "glyphparts", "Odd-numbered only", "PP-OCR", "Tesseract"],
+    )
+    for crops in crop_sets(bench):
+        ours: list[float | None] = [None, None]
+        with table.optional():
+            right, _ = classify(crops, model(bench, crops.model_name))
+            ours = [per_cent(right), per_cent(right[1::2])]
+        images = [read_image(path) for path in crops.paths]
+        peers: dict[str, float | None] = dict.fromkeys(["rapidocr", "tesseract"])
+        for peer in peers:
+            with table.optional():
+                answers = CROP_PEERS[peer](images, crops.allowed)
+                peers[peer] = per_cent(crops.right([each.label for each in answers]))
+        table.add(crops.name, len(images), crops.model_name, *ours, *peers.values())
+    return table
+
+
+def confidence_table(bench: Bench) -> Table:
+    table = Table(
+        "Confidence",
+        f"Answers with a confidence of {_CONFIDENT} or more, in per cent.",
+        ["Set", "Model", "Share of all answers", "Right among them"],
+    )
+    for crops in crop_sets(bench):
+        if crops.is_latin:
+            with table.optional():
+                right, confidence = classify(crops, model(bench, crops.model_name))
+                sure = confidence >= _CONFIDENT
+                table.add(crops.name, crops.model_name, per_cent(sure), per_cent(right[sure]))
+    return table

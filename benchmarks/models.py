@@ -1,0 +1,54 @@
+"""The models that the tables are measured with."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.harness import Bench, Measured, glyphparts
+from glyphparts.inputs.tables import read_table
+from glyphparts.storage.model_file import BUNDLED_MODEL
+
+JAPANESE = ["--charset", "hiragana", "--charset", "katakana", "--charset", "joyo-kanji"]
+LATIN_AND_DIGITS = ["--charset", "latin", "--charset", "digits"]
+SIGN_CHARACTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ23456789"
+
+
+def listed_faces(bench: Bench) -> list[Path]:
+    listing = bench.path("crops", "decorative", "train-fonts.tsv")
+    return [bench.font(row.cells[0]) for row in read_table(listing, {"path": ()})]
+
+
+def _rye(bench: Bench) -> list[object]:
+    return [bench.path("scenes", "latin", "Rye-Regular.ttf"), "--chars", SIGN_CHARACTERS]
+
+
+def _gothic(bench: Bench) -> list[object]:
+    return [bench.font("ipag.ttf"), *JAPANESE]
+
+
+# Each model's name, with the arguments of `teach` that make it.
+RECIPES: dict[str, Callable[[Bench], list[object]]] = {
+    "one Latin font": lambda bench: [bench.font("DejaVuSans.ttf"), *LATIN_AND_DIGITS],
+    "IPAGothic": _gothic,
+    "IPAGothic and IPAMincho": lambda bench: [bench.font("ipam.ttf"), *_gothic(bench)],
+    "the listed faces": lambda bench: [*listed_faces(bench), "--charset", "latin"],
+    "handwritten-train": lambda b: ["--images", b.path("crops", "handwritten-train", "labels.csv")],
+    "Rye": _rye,
+    "IPAGothic for local-ransac": lambda bench: [*_gothic(bench), "--method", "local-ransac"],
+}
+
+
+def teach(bench: Bench, name: str) -> Measured:
+    return glyphparts("teach", *RECIPES[name](bench), "--out", _path(bench, name))
+
+
+def model(bench: Bench, name: str) -> Path:
+    """A model by name, taught on first use."""
+    if name == "bundled":
+        return BUNDLED_MODEL
+    if not _path(bench, name).exists():
+        teach(bench, name)
+    return _path(bench, name)
+
+
+def _path(bench: Bench, name: str) -> Path:
+    return bench.scratch / f"{name.replace(' ', '-')}.model"
