@@ -112,7 +112,8 @@ def build_references(
         "places": np.concatenate([glyph.places for glyph in glyphs], dtype=np.float16),
         "pictures": np.array([glyph.picture for glyph in glyphs]),
     }
-    return section | {"recall": _measure_recall(References(section), descriptors)}
+    recalls = _measure_recall(References(section), descriptors)
+    return section | {"recall": recalls[:1], "thorough_recall": recalls[1:]}
 
 
 def _cluster_words(descriptors: Descriptors, first_row: int, count: int, seed: int) -> list[Group]:

@@ -38,7 +38,7 @@ def build_reference_sections(
     return sections
 
 
-@stage("references", version=1, format=ARRAYS)
+@stage("references", version=2, format=ARRAYS)
 def index_references(
     parts: Sequence[Shard[pa.Table]],
     class_of: Mapping[str, int],
@@ -56,7 +56,7 @@ def index_references(
     return references.build_references(by_class, describer, words, seed, thread_map)
 
 
-@stage("local references", version=1, format=ARRAYS)
+@stage("local-references", version=1, format=ARRAYS)
 def index_local_references(
     glyphs: Sequence[Shard[pa.Table]],
     parts: Sequence[Shard[pa.Table]],
