@@ -17,7 +17,7 @@ from glyphparts.storage.model_file import Model
 # In each pair the first letter is a part of the second.
 PART_OF = (("I", "H"), ("L", "E"), ("P", "B"), ("C", "E"))
 
-_GLYPHS_SHOWN = 12
+_GLYPHS_SHOWN = 11  # one row of the gallery
 _QUERIES_EXPLAINED = 2
 _CLASSES_EXPLAINED = 3
 _PARTS_EXPLAINED = 6
