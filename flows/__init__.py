@@ -1,0 +1,3 @@
+"""Prefect flows, and the server that they run against."""
+
+import glyphparts.tasks  # noqa: F401  (turns telemetry off before Prefect is imported)

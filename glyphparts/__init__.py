@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from glyphparts.api.classify import Classifier as Classifier
     from glyphparts.api.classify import classify as classify
+    from glyphparts.api.export import export as export
     from glyphparts.api.flows import dashboard as dashboard
     from glyphparts.api.flows import evaluate as evaluate
     from glyphparts.api.flows import run as run
     from glyphparts.api.flows import sweep as sweep
     from glyphparts.api.fonts import survey_fonts as survey_fonts
     from glyphparts.api.models import load_model as load_model
-    from glyphparts.api.export import export as export
     from glyphparts.api.spot import Spotter as Spotter
     from glyphparts.api.spot import spot as spot
     from glyphparts.api.teach import Taught as Taught

@@ -77,6 +77,7 @@ class Config(BaseModel):
     # The data set
     fonts: Names = ()  # files, folders, installed families, "pypi:NAME" and "debian:NAME"
     exclude_families: Names = ()  # shell patterns, in any case
+    faces_per_family: Count | None = None  # so that families of many weights do not dominate
     images: Names = ()  # class folders and label files
     chars: Names = ()
     charset: Names = ()

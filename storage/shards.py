@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import json
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, Generic
 
 import numpy as np
@@ -25,6 +25,11 @@ class Shard(Generic[Value]):
     fingerprint: str
     format: Format[Value] = dataclasses.field(compare=False)
 
+    @classmethod
+    def named(cls, workspace: Workspace, name: str, format: Format[Value]) -> "Shard[Value]":
+        path = PurePosixPath(name)
+        return cls(workspace, path.parent.name, path.stem, format)
+
     def __repr__(self) -> str:
         return f"Shard({self.name})"
 
@@ -37,9 +42,12 @@ class Shard(Generic[Value]):
         """For random work on this shard: the same on any machine, in any order of work."""
         return int(self.fingerprint[:15], 16)
 
-    def is_intact(self) -> bool:
+    def is_intact(self, thorough: bool = False) -> bool:
+        """Whether it can be reused. A damaged file is deleted."""
         try:
             self.format.check(self.workspace, self.name)
+            if thorough:
+                self.format.read(self.workspace, self.name)
         except FileNotFoundError:
             return False
         except ValueError:

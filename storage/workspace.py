@@ -16,14 +16,14 @@ import fsspec
 
 from glyphparts.errors import UsageError
 
-PARTIAL_SUFFIX = ".partial"
+DEFAULT_WORKSPACE = "workspace"
 
 
 @contextmanager
 def publish_file(path: Path) -> Iterator[IO[bytes]]:
     """Write a local file aside and rename it, so that readers see all of it or none."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("w+b") as file:
             yield file
@@ -66,9 +66,6 @@ class Workspace:
     def size(self, name: str) -> int:
         return int(self._files.size(self.url(name)))
 
-    def modified(self, name: str) -> float:
-        return float(self._files.modified(self.url(name)).timestamp())
-
     def sizes(self, folder: str) -> dict[str, int]:
         """The name and size of every file under a folder, at any depth."""
         files = self._files
@@ -99,6 +96,10 @@ class Workspace:
         with self._files.open(self.url(source)) as original, self.publish(target) as file:
             shutil.copyfileobj(original, file)
 
+    def upload(self, path: Path, name: str) -> None:
+        with path.open("rb") as original, self.publish(name) as file:
+            shutil.copyfileobj(original, file)
+
     def delete(self, name: str) -> None:
         with suppress(FileNotFoundError):
             self._files.rm_file(self.url(name))
@@ -118,11 +119,19 @@ class Workspace:
         cache = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser()
         return cache / "glyphparts" / hashlib.sha256(self.root.encode()).hexdigest()[:16] / name
 
+    def local_folder(self, name: str) -> Path:
+        """A folder for what belongs to the workspace but cannot be remote, such as a database."""
+        path = self._local(name)
+        path.mkdir(parents=True, exist_ok=True)
+        return path
+
     @contextmanager
-    def lock(self, name: str) -> Iterator[None]:
-        """Exclude this machine's other processes. The system releases it if the holder dies."""
-        path = self._local(f"locks/{name}")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+    def lock(self, name: str, shared: bool = False, wait: bool = True) -> Iterator[None]:
+        """Exclude this machine's other processes. The system releases it if the holder dies.
+
+        Raises BlockingIOError where it would have to wait, and `wait` is false.
+        """
+        mode = (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB)
+        with (self.local_folder("locks") / name).open("a") as file:
+            fcntl.flock(file, mode)
             yield

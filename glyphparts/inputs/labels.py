@@ -11,7 +11,7 @@ from glyphparts.inputs.tables import read_table
 from glyphparts.inputs.text import parse_label
 
 LABEL_HEADINGS = ("character", "char", "class", "text")
-_PATH_HEADINGS = ("image", "file", "filename", "filepath", "imagepath")
+PATH_HEADINGS = ("image", "file", "filename", "filepath", "imagepath")
 _LABEL_FILE = "labels.csv"
 
 
@@ -71,7 +71,7 @@ def _from_folders(root: Path) -> list[LabelledImage]:
 
 def _from_table(table: Path) -> list[LabelledImage]:
     images = []
-    for row in read_table(table, {"path": _PATH_HEADINGS, "label": LABEL_HEADINGS}):
+    for row in read_table(table, {"path": PATH_HEADINGS, "label": LABEL_HEADINGS}):
         listed, label = row.cells
         if not listed or not label:
             missing = 'label (write a comma as ",")' if listed else "path"

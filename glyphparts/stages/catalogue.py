@@ -1,13 +1,16 @@
 """From a configuration's fonts and images to distinct faces and hashed images."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from importlib import metadata
 from pathlib import Path
 
-from glyphparts.config import Config
+from glyphparts.config import Config, load_config
 from glyphparts.errors import UsageError
-from glyphparts.fonts.catalogue import Catalogue, catalogue_fonts
+from glyphparts.fonts.catalogue import Catalogue, catalogue_fonts, installed_font_folders
+from glyphparts.fonts.face import Face
+from glyphparts.fonts.families import family_key
 from glyphparts.inputs.labels import read_labelled_images
 from glyphparts.progress import log
 from glyphparts.stages.pictures import HashedImage, hash_image
@@ -16,6 +19,22 @@ from glyphparts.workers import thread_map
 
 _DPKG_LISTS = Path("/var/lib/dpkg/info")
 _PACKAGED_SUFFIXES = (".ttf", ".otf", ".ttc")
+
+
+def with_default_fonts(config: Config) -> Config:
+    """A run that is given no data takes the demo's fonts, as far as installed, and the system's."""
+    if config.fonts or config.images:
+        return config
+    demo = load_config("demo")
+    fonts = [*demo.fonts, *installed_font_folders()]
+    return config.updated(
+        fonts=fonts, exclude_families=config.exclude_families + demo.exclude_families
+    )
+
+
+def includes_demo_fonts(config: Config) -> bool:
+    """Such a run must work on whatever is installed, as the user chose no fonts."""
+    return set(load_config("demo").fonts) <= set(config.fonts)
 
 
 def catalogue_faces(runner: Runner, config: Config) -> Catalogue:
@@ -28,7 +47,16 @@ def catalogue_faces(runner: Runner, config: Config) -> Catalogue:
         for face in found.faces
         if not any(fnmatchcase(face.family.casefold(), pattern) for pattern in patterns)
     ]
-    return Catalogue(sorted(faces, key=lambda face: face.content_hash), found.skipped)
+    faces.sort(key=lambda face: face.content_hash)
+    return Catalogue(list(_cap_families(faces, config.faces_per_family)), found.skipped)
+
+
+def _cap_families(faces: Sequence[Face], limit: int | None) -> Iterator[Face]:
+    seen = Counter[str]()
+    for face in faces:
+        seen[key := family_key(face.family)] += 1
+        if limit is None or seen[key] <= limit:
+            yield face
 
 
 def catalogue_images(runner: Runner, source: str | Path) -> list[HashedImage]:

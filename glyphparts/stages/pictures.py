@@ -1,5 +1,6 @@
 """Picture shards: labelled images as they are, or glyphs drawn as images to be read."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,10 +100,11 @@ def draw_glyphs(shards: Sequence[Shard[pa.Table]]) -> pa.Table:
 
 @stage("distorted-queries", version=1, format=Parquet(PICTURES))
 def distort_pictures(pictures: Shard[pa.Table], distortion: Distortion, seed: int) -> pa.Table:
-    rng = np.random.default_rng([pictures.seed, seed])
     rows = pictures.read().to_pylist()
     for place, (label, pixels) in enumerate(read_pictures(pictures)):
         if pixels is not None:
+            # Seeded by the picture, so that it is distorted alike whatever else is in the set.
+            rng = np.random.default_rng([zlib.crc32(pixels.data), seed])
             rows[place] = _picture_row(label, distortion.apply(pixels, rng))
     return pa.Table.from_pylist(rows, PICTURES)
 

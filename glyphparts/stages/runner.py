@@ -34,6 +34,7 @@ class Runner:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.logs: dict[str, StageLog] = {}
+        self.thorough = False  # whether bulky shards are verified in full before they are reused
 
     def run(self, jobs: Sequence[Job[Value]]) -> list[Shard[Value]]:
         """The shards of one stage's jobs, in order. Only the missing ones are computed."""
@@ -43,12 +44,12 @@ class Runner:
         shards = [job.shard(self.workspace) for job in jobs]
         with self.measure(name) as log:
             distinct = dict(zip(shards, jobs, strict=True))
-            missing = {shard: job for shard, job in distinct.items() if not shard.is_intact()}
+            missing = {s: job for s, job in distinct.items() if not s.is_intact(self.thorough)}
+            log.used.update(shard.name for shard in distinct)
+            log.computed.update(shard.name for shard in missing)
             if missing:
                 with progress_bar(name, len(missing)) as advance:
                     self._build(list(missing.values()), advance)
-        log.used.update(shard.name for shard in distinct)
-        log.computed.update(shard.name for shard in missing)
         return shards
 
     def run_one(self, job: Job[Value]) -> Shard[Value]:

@@ -1,0 +1,73 @@
+"""The main flow, and its first two parts as flows of their own.
+
+Each takes a preset's name or a TOML file, and settings that override it.
+"""
+
+from typing import cast
+
+from prefect import flow
+from prefect.states import Completed
+
+from glyphparts.config import Config
+from glyphparts.flows.session import Settings, conduct
+from glyphparts.reports.results import Results
+from glyphparts.stages.evaluate import Trial, crop_methods, evaluate_baselines, evaluate_trials
+from glyphparts.stages.model import build_model
+from glyphparts.stages.report import RunSummary, record_dataset
+from glyphparts.stages.runner import Runner
+from glyphparts.stages.split import build_dataset
+from glyphparts.storage.runs import RunRecord
+from glyphparts.tasks.reporting import promote_model
+
+
+@flow(name="rebuild")
+def rebuild(
+    config: str | None = None, settings: Settings = None, workers: int | None = None
+) -> RunSummary:
+    """Fonts -> glyphs -> parts -> words and indexes -> model -> predictions -> report."""
+    summary = conduct("run", _rebuild, config, settings, workers)
+    assert summary.promotion
+    name = "Rejected" if summary.promotion.outcome == "rejected" else "Completed"
+    # Prefect shows a returned state in its UI, and hands its data to the caller.
+    return cast(RunSummary, Completed(name=name, message=summary.promotion.reason, data=summary))
+
+
+def _rebuild(runner: Runner, config: Config, record: RunRecord) -> Results:
+    dataset = build_dataset(runner, config)
+    record_dataset(record, dataset)
+    model = build_model(runner, dataset.train, config)
+    trials = [Trial(model.fingerprint[:8], model, m, dataset.test) for m in crop_methods(config)]
+    evaluations = evaluate_trials(runner, trials)
+    baselines, not_run = evaluate_baselines(runner, config, dataset.test, dataset.train.labels)
+    record.models = [model.name]
+    record.promotion = promote_model(runner, record, model, dataset.validation)
+    return Results(record, evaluations + baselines, not_run, model.read())
+
+
+@flow(name="dataset")
+def rebuild_dataset(
+    config: str | None = None, settings: Settings = None, workers: int | None = None
+) -> RunSummary:
+    """Fonts -> catalogue -> glyph shards, split by family."""
+    return conduct("dataset", _dataset, config, settings, workers)
+
+
+def _dataset(runner: Runner, config: Config, record: RunRecord) -> Results:
+    record_dataset(record, build_dataset(runner, config))
+    return Results(record)
+
+
+@flow(name="model")
+def rebuild_model(
+    config: str | None = None, settings: Settings = None, workers: int | None = None
+) -> RunSummary:
+    """Data set -> parts -> words and indexes -> model, which is neither scored nor promoted."""
+    return conduct("model", _model, config, settings, workers)
+
+
+def _model(runner: Runner, config: Config, record: RunRecord) -> Results:
+    dataset = build_dataset(runner, config)
+    record_dataset(record, dataset)
+    model = build_model(runner, dataset.train, config)
+    record.models = [model.name]
+    return Results(record, model=model.read())

@@ -1,0 +1,63 @@
+"""The child process of `start_server`: Prefect's API, and for a dashboard its UI and our pages."""
+
+import asyncio
+import gc
+import os
+import socket
+import sys
+import threading
+import time
+from typing import Any
+
+from glyphparts.storage.workspace import Workspace
+
+PAGES_ROUTE = "/glyphparts"
+_LAST_EVENTS_SECONDS = 0.5  # task runs reach the database through a queue
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    time.sleep(_LAST_EVENTS_SECONDS)
+    os._exit(0)  # SQLite's journal makes this safe, and an orderly stop takes seconds
+
+
+def _create_app(workspace: Workspace, dashboard: bool) -> Any:
+    from prefect.server.api.server import create_app
+    from starlette.requests import Request
+    from starlette.responses import HTMLResponse, Response
+    from starlette.routing import Route
+
+    def page(request: Request) -> Response:
+        run = request.path_params.get("run")
+        name = f"runs/{run}/report.html" if run else "history.html"
+        if run == ".." or not workspace.exists(name):
+            return Response("No run has written this page yet.", 404)
+        return HTMLResponse(workspace.read(name))
+
+    app = create_app(ephemeral=not dashboard, final=True)
+    if dashboard:
+        app.router.routes[:0] = [
+            Route(f"{PAGES_ROUTE}/history.html", page),
+            Route(f"{PAGES_ROUTE}/runs/{{run}}/report.html", page),
+        ]
+    return app
+
+
+async def _serve(workspace: Workspace, listener: socket.socket, dashboard: bool) -> None:
+    import uvicorn
+    from prefect.server.database import provide_database_interface
+
+    with workspace.lock("prefect"):  # two runs may start at once
+        await provide_database_interface().create_db()
+    app = _create_app(workspace, dashboard)
+    gc.freeze()
+    gc.enable()
+    await uvicorn.Server(uvicorn.Config(app, log_level="warning")).serve([listener])
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    gc.disable()  # start-up makes a million objects and next to no garbage
+    os.environ["PREFECT_SERVER_DATABASE_MIGRATE_ON_START"] = "false"
+    root, descriptor, mode = sys.argv[1:]
+    asyncio.run(_serve(Workspace(root), socket.socket(fileno=int(descriptor)), mode == "dashboard"))

@@ -1,0 +1,70 @@
+"""What every flow does around its steps: settings, runner, repairs, the record and the report."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from glyphparts.config import Config, load_config
+from glyphparts.progress import log
+from glyphparts.reports.results import Results
+from glyphparts.stages.catalogue import with_default_fonts
+from glyphparts.stages.evaluate import check_methods
+from glyphparts.stages.report import RunSummary, publish_failure, read_specimens
+from glyphparts.stages.runner import Runner
+from glyphparts.stages.upkeep import IN_USE
+from glyphparts.storage.runs import RunKind, RunRecord
+from glyphparts.storage.shards import DamagedShardError
+from glyphparts.storage.workspace import Workspace
+from glyphparts.tasks.reporting import announce, publish_report
+from glyphparts.tasks.shards import is_transient, open_runner
+from glyphparts.workers import use_workers
+
+Settings = dict[str, Any] | None  # keys of the configuration, which override the file's
+Steps = Callable[[Runner, Config, RunRecord], Results]
+
+_RETRY_SECONDS = (1, 10)
+
+
+def conduct(
+    kind: RunKind, steps: Steps, source: str | None, settings: Settings, workers: int | None
+) -> RunSummary:
+    record = RunRecord(kind=kind)
+    runner = None
+    try:
+        # Read now, not when deployed, so that a scheduled run sees today's file.
+        config = load_config(source).updated(**settings or {})
+        runner = Runner(Workspace.at(config.workspace))
+        check_methods(config)
+        config = config if kind == "evaluate" else with_default_fonts(config)
+        record.settings = config.model_dump(mode="json")
+        with (
+            use_workers(workers),
+            runner.workspace.lock(IN_USE, shared=True),
+            open_runner(runner.workspace, config.scheduler) as runner,
+        ):
+            return _persevere(steps, runner, config, record)
+    except Exception as error:
+        announce("run.failed", record, str(error))
+        if runner is not None:
+            with suppress(OSError):  # the workspace itself may be what failed
+                publish_failure(runner, record, error)
+        raise
+
+
+def _persevere(steps: Steps, runner: Runner, config: Config, record: RunRecord) -> RunSummary:
+    """Start over after a passing fault. Finished shards are reused, so that costs little."""
+    delays = list(_RETRY_SECONDS)
+    while True:
+        try:
+            results = steps(runner, config, record)
+            results = replace(results, specimens=read_specimens(runner.workspace, record))
+            return publish_report(runner, results)
+        except (DamagedShardError, OSError) as error:
+            damaged = isinstance(error, DamagedShardError)
+            if not delays or not (damaged or is_transient(error)):
+                raise
+            log.warning("%s; trying again", error)
+            runner.thorough |= damaged  # one damaged shard is seldom alone
+            time.sleep(delays.pop(0))

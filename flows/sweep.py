@@ -1,0 +1,31 @@
+"""Try many settings on one data set."""
+
+from prefect import flow
+
+from glyphparts.config import Config
+from glyphparts.flows.session import Settings, conduct
+from glyphparts.reports.results import Results
+from glyphparts.stages.evaluate import evaluate_baselines, evaluate_trials
+from glyphparts.stages.report import RunSummary, record_dataset
+from glyphparts.stages.runner import Runner
+from glyphparts.stages.split import build_dataset
+from glyphparts.stages.sweep import plan_trials
+from glyphparts.storage.runs import RunRecord
+
+
+@flow(name="sweep")
+def sweep(
+    config: str | None = None, settings: Settings = None, workers: int | None = None
+) -> RunSummary:
+    """Data set -> a model for each setting -> predictions under each distortion -> leaderboard."""
+    return conduct("sweep", _sweep, config, settings, workers)
+
+
+def _sweep(runner: Runner, config: Config, record: RunRecord) -> Results:
+    dataset = build_dataset(runner, config)
+    record_dataset(record, dataset)
+    trials = plan_trials(runner, dataset, config)
+    evaluations = evaluate_trials(runner, trials)
+    baselines, not_run = evaluate_baselines(runner, config, dataset.test, dataset.train.labels)
+    record.models = list(dict.fromkeys(trial.model.name for trial in trials))
+    return Results(record, evaluations + baselines, not_run)

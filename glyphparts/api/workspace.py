@@ -1,0 +1,83 @@
+"""Look after a workspace: its models, held fonts, runs and shards. None of this needs Prefect."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from glyphparts.errors import UsageError
+from glyphparts.reports.comparison import Comparison, compare_runs
+from glyphparts.stages import promotion, screening
+from glyphparts.stages.upkeep import Cleaning, clean_workspace
+from glyphparts.storage.runs import (
+    HISTORY_PAGE,
+    Ledger,
+    Verdict,
+    find_run,
+    read_document,
+    read_runs,
+)
+from glyphparts.storage.workspace import DEFAULT_WORKSPACE, Workspace
+
+Location = str | Path | None
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    run: str
+    current: bool
+    outcome: str
+    reason: str
+    classes: int
+    path: str | None  # None once it has been cleaned away
+
+
+def list_models(workspace: Location = None) -> list[ModelEntry]:
+    """Every model that a run has offered, oldest first."""
+    opened = _open(workspace)
+    ledger = read_document(opened, Ledger)
+    return [
+        ModelEntry(
+            each.run,
+            each.model == ledger.current,
+            each.promotion.outcome,
+            each.promotion.reason,
+            each.classes,
+            opened.url(each.model) if opened.exists(each.model) else None,
+        )
+        for each in ledger.candidates
+    ]
+
+
+def roll_back(run: str | None = None, workspace: Location = None) -> str:
+    """Make a run's model current, by default the one promoted before. Returns that run's id."""
+    return promotion.roll_back(_open(workspace), run).run
+
+
+def admit(fonts: Sequence[str] | None = None, workspace: Location = None) -> list[Verdict]:
+    """Let fonts that screening held back into the next run; all of them by default."""
+    return screening.admit_fonts(_open(workspace), fonts)
+
+
+def clean(workspace: Location = None, *, keep: int = 1, dry_run: bool = False) -> Cleaning:
+    """Delete the shards that neither the last `keep` runs of a kind nor a promoted model needs."""
+    return clean_workspace(_open(workspace), keep, dry_run)
+
+
+def compare(
+    before: str = "previous", after: str = "latest", workspace: Location = None
+) -> Comparison:
+    opened = _open(workspace)
+    runs = [run for run in read_runs(opened) if not run.error]
+    old, new = find_run(runs, before), find_run(runs, after)
+    tables = (io.BytesIO(opened.read(run.file("predictions.parquet"))) for run in (old, new))
+    return compare_runs(old, new, *map(pd.read_parquet, tables))
+
+
+def _open(location: Location) -> Workspace:
+    workspace = Workspace.at(location or DEFAULT_WORKSPACE)
+    if not workspace.exists(HISTORY_PAGE):
+        raise UsageError(f"no run has ended in {workspace.root}; name another with --workspace")
+    return workspace

@@ -1,0 +1,144 @@
+"""Complete a run's record, and publish it with its report and the history page."""
+
+import os
+import platform
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from glyphparts.reports.comparison import compare_inputs
+from glyphparts.reports.pages import render_history, render_report
+from glyphparts.reports.results import Results
+from glyphparts.stages.runner import Runner
+from glyphparts.stages.split import Dataset
+from glyphparts.storage.runs import (
+    CURRENT_MODEL,
+    HISTORY_PAGE,
+    Promotion,
+    RunRecord,
+    SkippedRecord,
+    StageRecord,
+    printable,
+    read_runs,
+    specimen_name,
+)
+from glyphparts.storage.workspace import Workspace
+
+_PACKAGES = (
+    "glyphparts",
+    "faiss-cpu",
+    "numba",
+    "numpy",
+    "opencv-contrib-python-headless",
+    "pandas",
+    "pillow",
+    "prefect",
+    "pyarrow",
+    "scikit-learn",
+    "uharfbuzz",
+)
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """What a flow returns. Locations are absolute paths, or URLs in a remote workspace."""
+
+    id: str
+    report: str
+    model: str | None  # the one that this run built
+    current_model: str | None
+    promotion: Promotion | None
+    rates: dict[str, float]  # case-folded per cent, by method
+    results: list[dict[str, str | float]]  # `model`, `method`, `data`, and `rate` or `f1`
+    computed: int  # glyph and part shards
+    reused: int
+    seen_fonts: bool
+    skipped: list[SkippedRecord]
+    held: list[str]
+    seconds: float
+
+
+def record_dataset(record: RunRecord, dataset: Dataset) -> None:
+    record.sources, record.held = dataset.sources, dataset.held
+    record.seen_fonts = dataset.seen_fonts
+    record.skipped_glyphs = dict(dataset.train.skipped_glyphs)
+    record.skipped = [
+        SkippedRecord(path=printable(font.path), reason=printable(font.reason))
+        for font in dataset.train.skipped_fonts
+    ]
+
+
+def publish_report(runner: Runner, results: Results) -> RunSummary:
+    record, workspace = results.record, runner.workspace
+    several_sets = len(results.by_data) > 1
+    record.rates = {
+        results.name(each) + f" on {each.data}" * several_sets: each.rate
+        for each in results.undistorted
+    }
+    earlier = [run for run in read_runs(workspace) if run.kind == record.kind and not run.error]
+    _complete(record, runner)
+    if earlier and record.kind != "evaluate":
+        record.changes = compare_inputs(earlier[-1], record).summarise() or ["no input changed"]
+    for name, content in render_report(results).items():
+        workspace.write(record.file(name), content)
+    _publish_record(record, workspace)
+    return _summarise(results, workspace)
+
+
+def publish_failure(runner: Runner, record: RunRecord, error: Exception) -> None:
+    record.error = printable(error) or type(error).__name__
+    _complete(record, runner)
+    _publish_record(record, runner.workspace)
+
+
+def read_specimens(workspace: Workspace, record: RunRecord) -> dict[str, bytes]:
+    names = {key: specimen_name(key) for key in record.held}
+    return {key: workspace.read(name) for key, name in names.items() if workspace.exists(name)}
+
+
+def _complete(record: RunRecord, runner: Runner) -> None:
+    record.seconds = (datetime.now(UTC) - record.started).total_seconds()
+    record.shards = sorted(name for log in runner.logs.values() for name in log.used)
+    record.stages = [
+        StageRecord(
+            stage=name,
+            computed=len(log.computed),
+            reused=len(log.used - log.computed),
+            seconds=round(log.seconds, 3),
+            peak_megabytes=log.peak_bytes // 10**6,
+        )
+        for name, log in runner.logs.items()
+    ]
+    record.versions = {name: version(name) for name in _PACKAGES} | {
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+    }
+
+
+def _publish_record(record: RunRecord, workspace: Workspace) -> None:
+    record.save(workspace)  # last of a run's files, so that a listed run is a whole one
+    with workspace.lock(HISTORY_PAGE):
+        workspace.write(HISTORY_PAGE, render_history(read_runs(workspace)))
+
+
+def _summarise(results: Results, workspace: Workspace) -> RunSummary:
+    record = results.record
+    counted = [s for s in record.stages if s.stage == "glyphs" or s.stage.endswith("parts")]
+    return RunSummary(
+        id=record.id,
+        report=workspace.url(record.file("report.html")),
+        model=workspace.url(record.models[0]) if results.model else None,
+        current_model=workspace.url(CURRENT_MODEL) if record.promotion else None,
+        promotion=record.promotion,
+        rates=record.rates,
+        results=[
+            {"model": each.model, "method": each.method, "data": each.data, "rate": each.rate}
+            for each in results.undistorted
+        ],
+        computed=sum(each.computed for each in counted),
+        reused=sum(each.reused for each in counted),
+        seen_fonts=record.seen_fonts,
+        skipped=record.skipped,
+        held=[verdict.name for verdict in record.held.values()],
+        seconds=round(record.seconds, 1),
+    )

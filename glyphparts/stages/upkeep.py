@@ -1,0 +1,41 @@
+"""Delete what no run still refers to."""
+
+from dataclasses import dataclass
+
+from glyphparts.errors import UsageError
+from glyphparts.storage.runs import Ledger, RunRecord, read_document, read_runs
+from glyphparts.storage.workspace import Workspace
+
+IN_USE = "in-use"  # the lock that runs share, and that cleaning needs alone
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    files: dict[str, int]  # the size of each deleted file, by name
+    kept_bytes: int
+
+
+def clean_workspace(workspace: Workspace, keep: int, dry_run: bool) -> Cleaning:
+    """Keep the shards of the last `keep` runs of each kind, and every model ever promoted."""
+    try:
+        with workspace.lock(IN_USE, wait=False):
+            sizes = workspace.sizes("shards")
+            wanted = _referenced(workspace, keep)
+            unused = {name: size for name, size in sizes.items() if name not in wanted}
+            for name in () if dry_run else unused:
+                workspace.delete(name)
+    except BlockingIOError:
+        raise UsageError("a run is using the workspace; clean it when that has ended") from None
+    return Cleaning(unused, sum(sizes.values()) - sum(unused.values()))
+
+
+def _referenced(workspace: Workspace, keep: int) -> set[str]:
+    by_kind: dict[str, list[RunRecord]] = {}
+    for run in read_runs(workspace):
+        if not run.error:
+            by_kind.setdefault(run.kind, []).append(run)
+    names = {name for runs in by_kind.values() for run in runs[::-1][:keep] for name in run.shards}
+    for candidate in read_document(workspace, Ledger).candidates:
+        if candidate.promotion.outcome == "promoted":
+            names |= {candidate.model, *candidate.validation}
+    return names

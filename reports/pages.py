@@ -1,0 +1,86 @@
+"""A run's report, as one self-contained page and as figures; and the workspace's history page."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+
+import jinja2
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from glyphparts.reports.charts import Point, make_chart
+from glyphparts.reports.results import Results, Section
+from glyphparts.reports.sections import SECTIONS
+from glyphparts.storage.runs import PREDICTIONS, RunRecord
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("glyphparts.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["records"] = lambda table: table.to_dict("records")
+    return environment
+
+
+def render_report(results: Results) -> dict[str, bytes]:
+    """The content of each file of a run's folder, by name."""
+    built = {
+        name: import_module(f"glyphparts.reports.sections.{name}").build(results)
+        for name in SECTIONS
+    }
+    sections: dict[str, Section] = {name: each for name, each in built.items() if each}
+    common = {"results": results, "record": results.record}
+    bodies = {
+        name: _render(f"sections/{name}.html", **common, **each.tables, **each.view)
+        for name, each in sections.items()
+    }
+    tables = {name: table for each in sections.values() for name, table in each.tables.items()}
+    figures = {
+        "run": results.record.model_dump(mode="json", exclude={"shards"}),
+        "not_run": dict(results.not_run),
+        **{name: json.loads(table.to_json(orient="records")) for name, table in tables.items()},
+    }
+    return {
+        **{f"figures/{name}.parquet": _parquet(table) for name, table in tables.items()},
+        "predictions.parquet": _predictions(results),
+        "report.json": json.dumps(figures, ensure_ascii=False).encode(),
+        "report.html": _render("report.html", **common, sections=sections, bodies=bodies).encode(),
+    }
+
+
+def render_history(runs: Sequence[RunRecord]) -> bytes:
+    rebuilds = list(enumerate((run for run in runs if run.kind == "run"), 1))
+    rates: dict[str, list[Point]] = {}
+    for number, run in rebuilds:
+        for method, rate in run.rates.items():
+            rates.setdefault(method, []).append((number, rate))
+    times = {"whole run": [(number, run.seconds) for number, run in rebuilds]}
+    charts = {}
+    if rates:
+        charts["Recognition rate"] = make_chart(rates, "rebuild", "rate, %")
+        charts["Time"] = make_chart(times, "rebuild", "seconds")
+    numbers = {run.id: number for number, run in rebuilds}
+    return _render("history.html", runs=runs, numbers=numbers, charts=charts).encode()
+
+
+def _render(template: str, **variables: object) -> str:
+    return _templates().get_template(template).render(**variables)
+
+
+def _predictions(results: Results) -> bytes:
+    if not results.evaluations:
+        return _parquet(PREDICTIONS.empty_table().to_pandas(), PREDICTIONS)
+    return _parquet(pd.concat([each.predictions for each in results.evaluations]), PREDICTIONS)
+
+
+def _parquet(table: pd.DataFrame, schema: pa.Schema | None = None) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.Table.from_pandas(table, schema, preserve_index=False, nthreads=1), sink)
+    return bytes(sink.getvalue())

@@ -1,0 +1,33 @@
+"""Time and memory of each stage, and the speed of recognition."""
+
+import pandas as pd
+
+from glyphparts.reports.results import Results, Section
+
+
+def build(results: Results) -> Section:
+    stages = pd.DataFrame([each.model_dump() for each in results.record.stages])
+    recognition = pd.DataFrame(
+        [
+            (results.name(each), each.data, each.images_per_second, each.latency_seconds)
+            for each in results.undistorted
+            if each.images_per_second
+        ],
+        columns=["name", "data", "images_per_second", "latency_seconds"],
+    ).astype({"images_per_second": float, "latency_seconds": float})
+    tables = {"stages": stages, "recognition": recognition}
+    return Section("Time and memory", tables | {"recall": _recall(results)})
+
+
+def _recall(results: Results) -> pd.DataFrame:
+    """Of each index against exact search, which a section stores as `recall`."""
+    sections = results.model.sections if results.model else {}
+    rows = [
+        (name, search, 100 * float(recall))
+        for name in sections
+        if "recall" in sections[name]
+        for search, recall in zip(
+            ("quick", "thorough"), sections[name]["recall"].flat, strict=False
+        )
+    ]
+    return pd.DataFrame(rows, columns=["section", "search", "recall"])

@@ -1,0 +1,98 @@
+"""The tasks that end a run, with what they show in Prefect's UI and tell its automations."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from prefect import task
+from prefect.artifacts import create_image_artifact, create_link_artifact, create_table_artifact
+from prefect.cache_policies import NO_CACHE
+from prefect.events import emit_event
+
+from glyphparts.reports.pictures import contact_sheet, png_uri
+from glyphparts.reports.results import Results
+from glyphparts.reports.sections.mistakes import choose_mistakes
+from glyphparts.stages import promotion, report
+from glyphparts.stages.queries import QuerySet
+from glyphparts.stages.report import RunSummary
+from glyphparts.stages.runner import Runner
+from glyphparts.storage.model_file import Model
+from glyphparts.storage.runs import Promotion, RunRecord
+from glyphparts.storage.shards import Shard
+
+PAGES_VARIABLE = "GLYPHPARTS_PAGES_URL"  # where a browser finds the workspace's pages
+
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _as_task(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """A task whose arguments Prefect does not see, as it would search every row for futures."""
+
+    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        @wraps(function)
+        def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+            def work() -> Result:
+                return function(*args, **kwargs)
+
+            return task(name=name, task_run_name=name, cache_policy=NO_CACHE)(work)()
+
+        return call
+
+    return decorate
+
+
+def announce(event: str, record: RunRecord, reason: str) -> None:
+    resource = {
+        "prefect.resource.id": f"glyphparts.run.{record.id}",
+        "prefect.resource.name": record.id,
+        "glyphparts.workspace": record.settings.get("workspace", ""),
+    }
+    emit_event(f"glyphparts.{event}", resource, payload={"reason": reason})
+
+
+@_as_task("promotion")
+def promote_model(
+    runner: Runner, record: RunRecord, model: Shard[Model], validation: QuerySet
+) -> Promotion:
+    outcome = promotion.promote(runner, record.id, model, validation)
+    if outcome.outcome in ("promoted", "rejected"):
+        announce(f"model.{outcome.outcome}", record, outcome.reason)
+    return outcome
+
+
+@_as_task("report")
+def publish_report(runner: Runner, results: Results) -> RunSummary:
+    summary = report.publish_report(runner, results)
+    record = results.record
+    pages = os.environ.get(PAGES_VARIABLE)
+    link = Path(summary.report).as_uri() if runner.workspace.is_local else summary.report
+    link = f"{pages}/{record.file('report.html')}" if pages else link
+    create_link_artifact(link, "Open the report", f"{record.kind}-report", "The full report")
+    if summary.results:
+        create_table_artifact(list(summary.results), f"{record.kind}-rates")
+    create_table_artifact([dict(each) for each in record.stages], f"{record.kind}-stages")
+    _show_pictures(results)
+    for verdict in record.held.values():
+        announce("font.held", record, verdict.name)
+    return summary
+
+
+def _show_pictures(results: Results) -> None:
+    for evaluation in results.detailed[:1]:
+        if mistakes := choose_mistakes(evaluation):
+            sheet = contact_sheet([(m.pixels, f"{m.label} > {m.answer}") for m in mistakes])
+            key = f"{results.record.kind}-mistakes"
+            create_image_artifact(png_uri(sheet), key, "Mistakes: label, then answer")
+    for key, specimen in results.specimens.items():
+        name = _escape(results.record.held[key].name)
+        create_image_artifact(png_uri(specimen), f"held-{key[:8]}", f"Held back: {name}")
+
+
+def _escape(text: str) -> str:
+    """Descriptions are Markdown."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
