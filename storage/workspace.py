@@ -5,7 +5,6 @@ import hashlib
 import os
 import shutil
 import tempfile
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,21 +14,9 @@ from typing import IO, Any, Self
 import fsspec
 
 from glyphparts.errors import UsageError
+from glyphparts.publish import publish_file
 
 DEFAULT_WORKSPACE = "workspace"
-
-
-@contextmanager
-def publish_file(path: Path) -> Iterator[IO[bytes]]:
-    """Write a local file aside and rename it, so that readers see all of it or none."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("w+b") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,12 +14,14 @@ from glyphparts.fonts.catalogue import SkippedFont
 from glyphparts.glyph import CharacterClass
 from glyphparts.inputs.labels import read_renames
 from glyphparts.progress import log
+from glyphparts.publish import publish_file
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
+from glyphparts.spotting.local_references import DESCRIBER
 from glyphparts.stages.dataset import GlyphSet, gather_glyphs
 from glyphparts.stages.model import BASE_SECTIONS, adopt_model, build_model
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.model_file import Model, is_model, write_model
-from glyphparts.storage.workspace import Workspace, publish_file
+from glyphparts.storage.workspace import Workspace
 from glyphparts.workers import use_workers
 
 PathName = str | os.PathLike[str]
@@ -64,6 +66,8 @@ def teach(
     settings = settings.updated(
         fonts=_names(fonts), images=_names(images), chars=chars, charset=charset, methods=methods
     )
+    if "local-ransac" in settings.methods:  # enlarged glyphs make poor SIFT references
+        settings = settings.updated(glyph_size=max(settings.glyph_size, DESCRIBER.frame.size))
     path = Path(out)
     known = load_model(None if base == "bundled" else base) if base is not None else None
     _check(

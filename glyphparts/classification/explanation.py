@@ -13,9 +13,9 @@ from glyphparts.glyph import Floats, Pixels
 from glyphparts.inputs.images import Page
 from glyphparts.parts.cells import STRIDE, describe_crops
 from glyphparts.parts.normalise import grey_levels, normalise
+from glyphparts.publish import publish_file
 from glyphparts.spotting import templates
 from glyphparts.storage.model_file import Model
-from glyphparts.storage.workspace import publish_file
 from glyphparts.words.lexicon import SECTION, Lexicon
 from glyphparts.words.matching import match_words
 from glyphparts.words.projection import PART_CELLS, PART_OFFSET, PART_STRIDE, PARTS
