@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import crops, formats, machine, pipeline, scenes, speed, surf, teaching
+from benchmarks import crops, formats, machine, pipeline, scenes, speed, surf, teaching, workers
 from benchmarks.harness import Bench, NotRun
 from glyphparts.fonts.catalogue import installed_font_folders
 
@@ -23,6 +23,7 @@ TABLES = {
     "scenes": scenes.default_table,
     "local-ransac": scenes.local_ransac_table,
     "pipeline": pipeline.table,
+    "workers": workers.table,
     "surf": surf.table,
     "formats": formats.table,
 }

@@ -43,12 +43,22 @@ def _create_app(workspace: Workspace, dashboard: bool) -> Any:
     return app
 
 
-async def _serve(workspace: Workspace, listener: socket.socket, dashboard: bool) -> None:
-    import uvicorn
+async def _prepare_database(workspace: Workspace) -> None:
     from prefect.server.database import provide_database_interface
 
+    home = workspace.local_folder("prefect")
     with workspace.lock("prefect"):  # two runs may start at once
+        if not (home / "created").exists():  # a kill may have left half of the tables
+            for path in home.glob("prefect.db*"):
+                path.unlink()
         await provide_database_interface().create_db()
+        (home / "created").touch()
+
+
+async def _serve(workspace: Workspace, listener: socket.socket, dashboard: bool) -> None:
+    import uvicorn
+
+    await _prepare_database(workspace)
     app = _create_app(workspace, dashboard)
     gc.freeze()
     gc.enable()

@@ -67,4 +67,5 @@ def _persevere(steps: Steps, runner: Runner, config: Config, record: RunRecord) 
                 raise
             log.warning("%s; trying again", error)
             runner.thorough |= damaged  # one damaged shard is seldom alone
-            time.sleep(delays.pop(0))
+            delay = delays.pop(0)
+            time.sleep(0 if damaged else delay)

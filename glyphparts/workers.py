@@ -33,11 +33,17 @@ def use_workers(count: int | None) -> Iterator[None]:
     """Bound the cores of the enclosed work; None keeps the present bound."""
     import cv2
 
-    token = _bound.set(count or _bound.get())
     cv2.setNumThreads(1)
+    with threadpool_limits(1), rebound_workers(count or _bound.get()):
+        yield
+
+
+@contextmanager
+def rebound_workers(count: int | None) -> Iterator[None]:
+    """Change the bound inside `use_workers`, without its search of the loaded libraries."""
+    token = _bound.set(count)
     try:
-        with threadpool_limits(1):
-            yield
+        yield
     finally:
         _bound.reset(token)
 

@@ -49,3 +49,17 @@ def cipher_font(built_fonts):
 def icon_font(built_fonts):
     """Twelve icons from U+E000 on, named as in `font_builders.ICONS`."""
     return fonts.build_icon_font(built_fonts / "icons.ttf")
+
+
+@pytest.fixture(scope="session")
+def prefect_server(tmp_path_factory):
+    """One server for every flow that the tests run, in this process and in its children."""
+    from glyphparts.flows.server import start_server
+    from glyphparts.storage.workspace import Workspace
+
+    home = tmp_path_factory.mktemp("prefect")
+    with start_server(Workspace.at(home)) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PREFECT_API_URL", f"{server.url}/api")
+        patch.setenv("PREFECT_HOME", str(home / "client"))
+        server.wait()
+        yield f"{server.url}/api"

@@ -28,7 +28,7 @@ from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import MODEL, Parquet
 from glyphparts.storage.model_file import Model, read_model
 from glyphparts.storage.shards import Shard, fingerprint, hash_file
-from glyphparts.workers import use_workers
+from glyphparts.workers import rebound_workers
 
 ANSWERS = pa.schema(
     [
@@ -137,7 +137,7 @@ def predict(
     images = _readable(pictures)
     if not images:
         return answer_table(pictures, [])
-    with use_workers(1):  # so that this thread's clock sees all of the work
+    with rebound_workers(1):  # so that this thread's clock sees all of the work
         reader, labels = _open_method(model, method, characters)
         reader.rank(images[:1], 1)  # kernels are compiled or loaded on first use
         started = time.thread_time()

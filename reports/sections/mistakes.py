@@ -6,7 +6,7 @@ from glyphparts.glyph import Pixels
 from glyphparts.reports.pictures import thumbnail_uri
 from glyphparts.reports.results import Evaluation, Results, Section
 
-_SHOWN = 48
+_SHOWN = 44
 
 
 @dataclass(frozen=True)

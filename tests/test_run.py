@@ -1,0 +1,268 @@
+"""The main flow, on a tiny project whose first run the tests share and copy."""
+
+import errno
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
+from pathlib import Path
+
+import httpx
+import pandas as pd
+import pytest
+from flow_helpers import CHARS, make_project, predictions_of, spare_name, write_family
+from typer.testing import CliRunner
+
+import glyphparts
+from glyphparts.cli import make_app
+from glyphparts.errors import UsageError
+from glyphparts.flows.rebuild import rebuild_dataset, rebuild_model
+from glyphparts.flows.server import connect
+from glyphparts.stages import glyphs
+from glyphparts.storage.workspace import Workspace
+
+pytestmark = pytest.mark.usefixtures("prefect_server")
+
+SCRAMBLED = dict(zip(CHARS, CHARS[1:] + CHARS[0], strict=True))
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory, prefect_server):
+    config = make_project(tmp_path_factory.mktemp("first"))
+    fonts = config.parent / "fonts"
+    (fonts / "<b>broken.ttf").write_bytes(b"\0\1\0\0 not a font")
+    shutil.copy(min(fonts.glob("[A-Z]*")), fonts / "zz-copy.ttf")
+    write_family(fonts, spare_name("test"), style="<script>")
+    write_family(fonts, spare_name("test"), style="Bold")
+    return config, glyphparts.run(config, workers=2)
+
+
+@pytest.fixture
+def project(first, tmp_path):
+    """A copy of the project after its first run."""
+    return shutil.copytree(first[0].parent, tmp_path / "project") / "project.toml"
+
+
+def figures_of(summary):
+    return json.loads(Path(summary.report).with_name("report.json").read_text())
+
+
+def computed_stages(summary):
+    return {row["stage"] for row in figures_of(summary)["stages"] if row["computed"]}
+
+
+def command(project, *arguments):
+    workspace = ["--workspace", str(project.parent / "workspace")]
+    result = CliRunner().invoke(
+        make_app(), [*map(str, arguments), *workspace], catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def current_bytes(project):
+    return (project.parent / "workspace" / "current.model").read_bytes()
+
+
+def test_the_report_agrees_with_the_predictions(first):
+    _, summary = first
+    predictions, figures = predictions_of(summary.report), figures_of(summary)
+    right = predictions["label"] == predictions["answer"]
+    rates = (100 * right.groupby(predictions["method"]).mean()).to_dict()
+    assert summary.rates == pytest.approx(rates, abs=0.01)
+    assert min(rates.values()) > 90 and len(predictions) == 2 * 5 * len(CHARS)
+    saved = pd.read_parquet(Path(summary.report).parent / "figures" / "rates.parquet")
+    assert [row["rate"] for row in figures["rates"]] == pytest.approx(saved["rate"].tolist())
+    sides = pd.DataFrame(figures["sources"]).groupby("family")["side"].nunique()
+    assert sides.max() == 1
+
+
+def test_the_page_lists_bad_fonts_as_text_and_needs_no_other_file(first):
+    page = Path(first[1].report).read_text()
+    assert "&lt;b&gt;broken.ttf" in page and "a copy of" in page
+    assert "&lt;script&gt;" in page and "<script" not in page
+    assert 'src="http' not in page and '<link rel="stylesheet"' not in page
+
+
+def test_an_unchanged_run_computes_nothing(project, first):
+    answer = json.loads(command(project, "run", project, "--json"))
+    assert (answer["computed"], answer["reused"]) == (0, first[1].computed)
+    assert answer["rates"] == first[1].rates and answer["promotion"]["outcome"] == "unchanged"
+    stages = json.loads(Path(answer["report"]).with_name("report.json").read_text())["stages"]
+    assert sum(row["computed"] for row in stages) == 0
+    assert Path(answer["model"]).is_absolute() and Path(answer["model"]).is_file()
+
+
+def test_one_worker_and_teach_give_the_same_as_two_workers(first, tmp_path):
+    config, summary = first
+    alone = glyphparts.run(config, workspace=tmp_path / "workspace", workers=1)
+    pd.testing.assert_frame_equal(predictions_of(alone.report), predictions_of(summary.report))
+    train = [row["path"] for row in figures_of(summary)["sources"] if row["side"] == "train"]
+    glyphparts.teach(train, out=tmp_path / "taught.model", config=config)
+    assert (tmp_path / "taught.model").read_bytes() == Path(summary.model).read_bytes()
+
+
+def test_a_new_font_is_promoted_compared_rolled_back_and_cleaned_up(project, first):
+    before = current_bytes(project)
+    write_family(project.parent / "fonts", spare_name("train"))
+    second = glyphparts.run(project)
+    assert 0 < second.computed < (second.computed + second.reused) / 10
+    assert second.promotion.outcome == "promoted" and current_bytes(project) != before
+    text = command(project, "compare", first[1].id, "latest")
+    assert "Model: changed" in text and "Test set: the same" in text
+    assert f"Added: {spare_name('train')} Regular (train)" in text
+
+    command(project, "rollback")
+    assert f"* {first[1].id}" in command(project, "models")
+    assert glyphparts.run(project).promotion.outcome == "rolled back"
+    assert current_bytes(project) == before
+    write_family(project.parent / "fonts", spare_name("train", 1))
+    assert glyphparts.run(project).promotion.outcome == "promoted"
+
+    shards = project.parent / "workspace" / "shards"
+    files = set(shards.rglob("*.*"))
+    doomed = glyphparts.clean(shards.parent, dry_run=True).files
+    assert doomed and set(shards.rglob("*.*")) == files
+    command(project, "clean")
+    assert files - set(shards.rglob("*.*")) == {shards.parent / name for name in doomed}
+    assert computed_stages(glyphparts.run(project)) == set()
+    command(project, "rollback", first[1].id)
+    assert current_bytes(project) == before
+
+
+def test_a_new_test_font_changes_the_test_set_and_not_the_model(project):
+    write_family(project.parent / "fonts", spare_name("test", 1), relabel={"A": "H"})
+    glyphparts.run(project)
+    comparison = glyphparts.compare(workspace=project.parent / "workspace")
+    assert not comparison.model_changed and comparison.images_added == len(CHARS)
+    words = comparison.methods[0]
+    assert words.model_effect.value == 0 and words.test_set_effect < 0 and not words.newly_wrong
+
+
+def test_another_number_of_words_recomputes_no_glyph_or_part(project):
+    project.write_text(project.read_text() + "count = 3\n")
+    summary = glyphparts.run(project)
+    assert summary.computed == 0 and "words" in computed_stages(summary)
+
+
+def test_a_scrambled_font_is_held_back_until_admitted(project):
+    font = write_family(project.parent / "fonts", spare_name("train"), relabel=SCRAMBLED)
+    summary = glyphparts.run(project)
+    assert summary.held == [f"{spare_name('train')} Regular"]
+    assert summary.promotion.outcome == "unchanged"
+    assert "A specimen of" in Path(summary.report).read_text()
+    command(project, "admit", font.name)
+    summary = glyphparts.run(project)
+    assert not summary.held and "words" in computed_stages(summary)
+
+
+@pytest.mark.parametrize("sides", [{"train"}, {"train", "validation", "test"}])
+def test_sabotaged_labels_are_rejected_while_the_current_model_answers(project, first, sides):
+    for row in figures_of(first[1])["sources"]:
+        if row["side"] in sides and row["name"].endswith("Regular"):
+            write_family(project.parent / "fonts", row["name"].split()[0], relabel=SCRAMBLED)
+    before = current_bytes(project)
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(glyphparts.run, project, screen_fonts=False)
+        while not running.done():
+            assert current_bytes(project) == before
+            wait([running], timeout=0.05)
+    summary = running.result()
+    assert summary.promotion.outcome == "rejected" and current_bytes(project) == before
+    assert "Model rejected" in Path(summary.report).read_text()
+    assert "rejected" in (project.parent / "workspace" / "history.html").read_text()
+    comparison = glyphparts.compare(workspace=project.parent / "workspace")
+    assert len(comparison.methods[0].newly_wrong) > len(CHARS)
+
+
+def test_a_model_that_loses_classes_is_rejected_and_prefect_shows_it(project, prefect_server):
+    summary = glyphparts.run(project, chars=CHARS[:-1], methods="words")
+    assert summary.promotion.reason == "1 classes disappear: K"
+    runs = httpx.post(f"{prefect_server}/flow_runs/filter", json={"sort": "START_TIME_DESC"}).json()
+    assert runs[0]["state_name"] == "Rejected"
+
+
+def test_damaged_shards_are_found_and_rebuilt(project, first):
+    workspace = project.parent / "workspace"
+    for stage in ("glyphs", "augmented-parts", "words", "refinement", "model", "predictions"):
+        path = min((workspace / "shards" / stage).iterdir())
+        content = bytearray(path.read_bytes())
+        content[len(content) // 2] ^= 0xFF
+        path.write_bytes(content)
+    (workspace / "current.model").write_bytes(b"damaged")
+    summary = glyphparts.run(project)
+    assert summary.computed == 2
+    pd.testing.assert_frame_equal(predictions_of(summary.report), predictions_of(first[1].report))
+    assert current_bytes(project) == Path(first[1].model).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("fault", "attempts"),
+    [(ConnectionResetError(), 2), (OSError(errno.ENOSPC, "full"), 1), (UsageError("bad"), 1)],
+)
+def test_only_a_passing_fault_is_retried(project, monkeypatch, fault, attempts):
+    write_family(project.parent / "fonts", spare_name("test", 1))
+    calls, render = [], glyphs.render_glyphs
+
+    def fail_once(*arguments):
+        calls.append(arguments)
+        if len(calls) == 1:
+            raise fault
+        return render(*arguments)
+
+    monkeypatch.setattr(glyphs, "render_glyphs", fail_once)
+    with nullcontext() if attempts == 2 else pytest.raises(type(fault)):
+        glyphparts.run(project)
+    assert len(calls) == attempts
+    assert ("failed:" in (project.parent / "workspace" / "history.html").read_text()) == (
+        attempts == 1
+    )
+
+
+def test_two_runs_share_a_workspace_and_cleaning_waits_for_neither(first, tmp_path):
+    config, summary = first
+    workspace = tmp_path / "workspace"
+    with ThreadPoolExecutor(2) as pool:
+        runs = [pool.submit(glyphparts.run, config, workspace=workspace) for _ in range(2)]
+    assert sorted(run.result().promotion.outcome for run in runs) == ["promoted", "unchanged"]
+    for run in runs:
+        pd.testing.assert_frame_equal(
+            predictions_of(run.result().report), predictions_of(summary.report)
+        )
+    with (
+        Workspace.at(workspace).lock("in-use", shared=True),
+        pytest.raises(UsageError, match="using"),
+    ):
+        glyphparts.clean(workspace)
+
+
+def test_the_first_stages_are_flows_of_their_own(project, first, prefect_server):
+    with connect(prefect_server):
+        dataset, model = rebuild_dataset(str(project)), rebuild_model(str(project))
+    assert dataset.model is None and dataset.reused == 18
+    assert Path(model.model).name == Path(first[1].model).name
+
+
+def test_too_little_data_says_what_to_do(tmp_path):
+    font = write_family(tmp_path / "fonts", spare_name("train"))
+    settings = {"workspace": tmp_path / "workspace", "methods": "words", "words": {"copies": 8}}
+    with pytest.raises(UsageError, match="too few families.*--split none"):
+        glyphparts.run(fonts=font, **settings)
+    with pytest.raises(UsageError, match="no usable font"):
+        glyphparts.run(fonts=font, chars="あ", **settings)
+    with pytest.raises(UsageError, match="unknown method 'wrods'"):
+        glyphparts.run(fonts=font, **settings | {"methods": "wrods"})
+    summary = glyphparts.run(fonts=font, split="none", **settings)
+    assert summary.seen_fonts and "Seen fonts" in Path(summary.report).read_text()
+
+
+def test_a_sweep_renders_and_extracts_once(project, first):
+    settings = {"word_counts": [2, 3], "noise": [0.1, 0.75], "models": [first[1].model]}
+    summary = glyphparts.sweep(project, sweep=settings, workspace=project.parent / "fresh")
+    stages = {row["stage"]: row["computed"] for row in figures_of(summary)["stages"]}
+    assert (stages["glyphs"], stages["parts"], stages["augmented-parts"]) == (18, 11, 11)
+    assert len(predictions_of(summary.report).groupby(["model", "method", "data"])) == 15
+    figures = figures_of(summary)
+    assert figures["leaderboard"][0]["gap"] == 0 and len(figures["leaderboard"]) == 5
+    curve = pd.DataFrame(figures["robustness"]).groupby("amount")["rate"].mean()
+    assert curve[0.1] > curve[0.75]
