@@ -8,19 +8,40 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import NDArray
 
+from glyphparts.classification.words import Recogniser
 from glyphparts.glyph import Pixels
+from glyphparts.spotting.cuts import cut_apart, may_be_joined
+from glyphparts.spotting.evidence import exactness_of, prior_among, promise_of, weigh
 from glyphparts.spotting.fit import fit
-from glyphparts.spotting.guesses import Guesses, no_guesses, sizes_of, turns_of
-from glyphparts.spotting.neighbours import lend_support
-from glyphparts.spotting.propose import find_candidates, look_up
+from glyphparts.spotting.groups import Groups
+from glyphparts.spotting.guesses import (
+    Guesses,
+    best_of_each,
+    joined,
+    middles_of,
+    sides_of,
+    sizes_of,
+    turns_of,
+    unlisted,
+)
+from glyphparts.spotting.judge import Judge, distinct_views
+from glyphparts.spotting.neighbours import hear_neighbours
+from glyphparts.spotting.pieces import Records
+from glyphparts.spotting.propose import find_candidates, look_up, without_repeats
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.readings import detections_of
-from glyphparts.spotting.select import select, weigh
+from glyphparts.spotting.scan import Scanner
+from glyphparts.spotting.select import select
 from glyphparts.spotting.settled import Settled
 from glyphparts.spotting.shapes import ShapeIndex
+from glyphparts.spotting.straighten import axes_around, squares_around, unexplained, views_of
 from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import SpotOptions, Spotted
 from glyphparts.storage.model_file import Model
+
+_SCANS = 4
+# Least merits. Neighbours can add 3.6, so a guess that promises much less than that is dropped.
+_WORTH_RIVALS, _WORTH_JUDGING, _WORTH_HEARING, _SURE = -4.0, -3.0, -3.0, 4.0
 
 
 class ChainSpotter:
@@ -29,6 +50,8 @@ class ChainSpotter:
         self.templates = Templates(**model.sections[SECTION])
         rows = np.flatnonzero(allowed[self.templates.classes]).astype(np.int32)
         self.index = ShapeIndex(self.templates, rows)
+        self.scanner = Scanner(self.templates, rows)
+        self.judge = Judge(Recogniser(model, allowed), self.templates)
 
     def __call__(self, image: Pixels) -> Spotted:
         return _Search(self, image).run()
@@ -43,50 +66,120 @@ class _Search:
         with self._timed("propose"):
             self.pyramid = Pyramid(image)
         self.settled = Settled(*image.shape[:2], self.templates)
-        self.guesses = no_guesses()
+        self.guesses = joined([])
         self.candidates = 0
 
     def run(self) -> Spotted:
-        # Coarse to fine: large characters are cheap, and their ink then needs no closer look.
-        for depth in reversed(range(len(self.pyramid.levels))):
-            self._search_level(depth)
-        with self._timed("select"):
-            chosen = self._choose()
-            detections = detections_of(self.guesses, chosen, self.templates)
+        levels, guesses = self._search_levels()
+        self._judge(guesses)
+        chosen = self._choose()
+        with self._timed("straighten"):
+            views = joined(self._views(groups, chosen) for groups in levels)
+        self._judge(joined([]), views)
+        self._scan(joined(squares_around(groups) for groups in levels))
+        self._choose()
+        detections = detections_of(self.guesses, select(self.guesses, self.templates))
         return Spotted(detections, self.candidates, dict(self.seconds))
 
-    def _search_level(self, depth: int) -> None:
-        scale = 1 << depth
-        with self._timed("propose"):
-            groups = find_candidates(self.pyramid.levels[depth], scale, self.settled)
-        with self._timed("search"):
-            guesses = look_up(groups, scale, self.spotter.index, self.templates)
-        guesses = self._consider(guesses, len(groups.records))
-        with self._timed("select"):
-            sure = guesses[select(guesses, 3.0)]
-            self.settled.add(sure[(sure["agreement"] > 0.85) & (sizes_of(sure) > 24 * scale)])
+    def _search_levels(self) -> tuple[list[Groups], Guesses]:
+        """Coarse to fine: large characters are cheap, and their ink then needs no closer look."""
+        levels: list[Groups] = []
+        recognised: list[Groups] = []
+        fitted = []
+        for depth, image in reversed(list(enumerate(self.pyramid.levels))):
+            with self._timed("propose"):
+                groups = find_candidates(image, 1 << depth, self.settled)
+                for known in recognised[-2:]:
+                    groups = without_repeats(groups, known)
+            self._number(groups.records)
+            with self._timed("search"):
+                guesses = look_up(groups, self.spotter.index, self.templates)
+            guesses = self._fit_and_settle(guesses, groups.scale)
+            good = guesses["candidate"][exactness_of(guesses) > 1.8]
+            recognised.append(groups[np.isin(groups.records["candidate"], good)])
+            levels.append(groups)
+            fitted.append(guesses)
+        return levels, joined(fitted)
 
-    def _consider(self, guesses: Guesses, candidates: int) -> Guesses:
-        """Fit and weigh the guesses about some new candidates, and keep the plausible ones."""
-        guesses["candidate"] += self.candidates
-        self.candidates += candidates
+    def _fit_and_settle(self, guesses: Guesses, scale: int) -> Guesses:
+        """Each candidate's likeliest guess is fitted first, and its rivals only if that may do."""
+        first = best_of_each(guesses, guesses["likeness"])
+        best, rivals = self._fit(guesses[first]), guesses[unlisted(first, len(guesses))]
+        with self._timed("select"):
+            best["merit"] = promise_of(best)
+            sure = best[select(best, self.templates, _SURE)]
+            sure = sure[(exactness_of(sure) > 1.9) & (sure["intricacy"] > 4)]
+            self.settled.add(sure[sizes_of(sure) > 24 * scale])
+        best = best[(best["merit"] > _WORTH_RIVALS) & self._is_open(best)]
+        return joined([best, self._fit(rivals[np.isin(rivals["candidate"], best["candidate"])])])
+
+    def _is_open(self, guesses: Guesses) -> NDArray[np.bool_]:
+        return self.settled.size_at(middles_of(guesses)) < 1.3 * sizes_of(guesses)
+
+    def _views(self, groups: Groups, chosen: Guesses) -> Guesses:
+        """Boxes around the groups that no template has explained, and around their slices."""
+        groups = unexplained(groups, chosen, self.settled)
+        axes = axes_around(groups, chosen)
+        views = views_of(groups, axes)
+        widths, heights = np.linalg.norm(sides_of(views), axis=2).T
+        wide = may_be_joined(groups, widths, heights)
+        slices, slice_axes = cut_apart(groups[wide], axes[wide])
+        self._number(slices.records)
+        whole = (widths < 2 * heights) & (heights < 80 * groups.scale)
+        return joined([views[whole], views_of(slices, slice_axes)])
+
+    def _scan(self, inks: Guesses) -> None:
+        """What is found beside a character has neighbours in its turn, hence the rounds."""
+        scanned = np.zeros((0, 2), np.float32)
+        for _ in range(_SCANS):
+            chosen = self._choose()
+            with self._timed("scan"):
+                places, along = self.spotter.scanner.places(chosen, inks, scanned)
+                self._number(places)
+                guesses = joined(self.spotter.scanner(places, along, self.pyramid))
+            guesses = self._fit(guesses)
+            if not (guesses["agreement"] > 0.6).any():
+                return
+            self._judge(guesses)
+            scanned = np.concatenate([scanned, places["pose"][:, :, 2]])
+
+    def _number(self, records: Records) -> None:
+        records["candidate"] = self.candidates + np.arange(len(records))
+        self.candidates += len(records)
+
+    def _fit(self, guesses: Guesses) -> Guesses:
+        """The guesses that still look possible once fitted."""
         with self._timed("fit"):
             fit(guesses, self.pyramid, self.templates)
+            self.seconds["nf"] += len(guesses)
         options = self.spotter.options
-        guesses = guesses[
-            (guesses["agreement"] > 0.45)
+        return guesses[
+            (guesses["agreement"] > 0.4)
             & (sizes_of(guesses) >= 0.9 * options.min_size)
             & (np.degrees(np.abs(turns_of(guesses))) <= options.max_angle + 3)
         ]
-        weigh(guesses)
-        self.guesses = np.concatenate([self.guesses, guesses])
-        return guesses
 
-    def _choose(self) -> NDArray[np.intp]:
-        for _ in range(2):
-            lend_support(self.guesses, self.guesses[select(self.guesses, -2.0)])
+    def _judge(self, guesses: Guesses, views: Guesses | None = None) -> None:
+        """Take in the promising ones of some fitted guesses, and the recogniser's own answers."""
+        with self._timed("judge"):
+            promise = promise_of(guesses)
+            order = np.argsort(-promise)
+            guesses = guesses[order[((promise > _WORTH_JUDGING) & self._is_open(guesses))[order]]]
+            views = guesses[distinct_views(guesses)] if views is None else views
+            self.guesses = joined([self.guesses, guesses])
+            answers = self.spotter.judge(self.guesses, views, self.pyramid)
+            self.seconds["nj"] += len(views)
+        self.guesses = joined([self.guesses, self._fit(answers)])
+
+    def _choose(self) -> Guesses:
+        with self._timed("select"):
+            self.guesses["prior"] = prior_among(self.candidates)
             weigh(self.guesses)
-        return select(self.guesses)
+            hear_neighbours(
+                self.guesses, self.guesses[select(self.guesses, self.templates, _WORTH_HEARING)]
+            )
+            weigh(self.guesses)
+            return self.guesses[select(self.guesses, self.templates)]
 
     @contextmanager
     def _timed(self, step: str) -> Iterator[None]:

@@ -20,14 +20,14 @@ _HOPELESS = 0.35
 
 
 def fit(guesses: Guesses, pyramid: Pyramid, templates: Templates) -> None:
-    """Refine each guess's pose in place, and fill in `agreement` and `outline`."""
+    """Refine each guess's pose in place, and fill in `agreement` and `intricacy`."""
     for rows, image, scale in pyramid.split(sizes_of(guesses), _CELLS * 0.85):
         some = guesses[rows]
         some["pose"] /= scale
         some["blur"] *= np.minimum(some["scale"] / scale, 1)
         _fit_all(some, image, read_only(templates.pixels))
         guesses["pose"][rows] = some["pose"] * scale
-        guesses["outline"][rows] = some["outline"] * scale
+        guesses["intricacy"][rows] = some["intricacy"]
         guesses["agreement"][rows] = some["agreement"]
 
 
@@ -107,7 +107,7 @@ def _step(planes: Floats, inverse: Floats, seen: Floats, gain: float, warp: Floa
 
 @kernel
 def _align(ink: Floats, model: Floats, warp: Floats) -> tuple[float, float]:
-    """Returns the agreement, of values and of gradients, and the outline's length in cells."""
+    """Returns the mean correlation of the values and the gradients, and the model's outline."""
     rows, columns = model.shape
     planes, seen = np.zeros((7, model.size), np.float32), np.zeros((3, model.size), np.float32)
     inverse, grid = np.zeros((7, 7), np.float32), np.zeros((rows, columns), np.float32)
@@ -130,7 +130,19 @@ def _align(ink: Floats, model: Floats, warp: Floats) -> tuple[float, float]:
     outline = np.float32(0)
     for at in range(model.size):
         outline += np.sqrt(planes[0, at] * planes[0, at] + planes[1, at] * planes[1, at])
-    return (values + edges) / 2, float(outline)
+    return float((values + edges) / 2), float(outline)
+
+
+@kernel
+def _intricacy(ink: Pixels) -> float:
+    height, width = ink.shape
+    change = 0
+    for y in range(height):
+        for x in range(width):
+            value = np.int64(ink[y, x])
+            change += max(value - (ink[y, x - 1] if x else 0), 0)
+            change += max(value - (ink[y - 1, x] if y else 0), 0)
+    return float(2 * change / 255 / max(height, width))
 
 
 @kernel
@@ -157,9 +169,11 @@ def _fit_all(guesses: Records, image: Pixels, pixels: Pixels) -> None:
         guess = guesses[index]
         pose, height, width = guess.pose, guess.shape[0], guess.shape[1]
         scale = abs(pose[0, 0] * pose[1, 1] - pose[0, 1] * pose[1, 0]) ** 0.5 + 1e-3
-        cell = max(height, width) / min(_CELLS, max(1.3 * scale * max(height, width), 16))
-        blur = 0.44 + min((0.15 + 0.5 * guess.blur**2) / (cell * scale) ** 2, 3.0)
         template = pixels[guess.start : guess.start + height * width].reshape(height, width)
+        side, intricacy = max(height, width), _intricacy(template)
+        cells = min(_CELLS, side, max(12 + 3 * intricacy, 26), max(1.3 * scale * side, 16))
+        cell = side / cells
+        blur = 0.44 + min((0.09 + 0.58 * guess.blur**2) / (cell * scale) ** 2, 3.0)
         model = _model_of(template, cell, blur)
         for row in range(2):
             pose[row, 2] += (pose[row, 0] * width + pose[row, 1] * height) / 2
@@ -168,7 +182,7 @@ def _fit_all(guesses: Records, image: Pixels, pixels: Pixels) -> None:
         ink = ink_under(image, guess.colour, np.float64(guess.contrast), warp, *model.shape)
         origin = (pose[0, 2] - warp[0, 2], pose[1, 2] - warp[1, 2])
         guess.agreement, outline = _align(ink, model, warp)
-        guess.outline = outline * cell * scale
+        guess.intricacy = min(intricacy, 2.2 * outline / cells)  # detail that is too fine to see
         for row in range(2):
             pose[row, 0], pose[row, 1] = warp[row, 0] / cell, warp[row, 1] / cell
             middle = origin[row] + warp[row, 2]

@@ -12,6 +12,7 @@ from glyphparts.spotting.sampling import kernel
 MOST_PIECES = 16
 GROUP = np.dtype(
     [
+        ("candidate", np.int64),  # its number among all of an image's candidates
         ("members", np.int32, MOST_PIECES),  # rows of `Pieces.records`
         ("count", np.int32),
         ("extent", np.float32, 8),  # see `_AXES`
@@ -37,6 +38,18 @@ class Groups:
 
     pieces: Pieces
     records: Records  # (G,) of GROUP
+    scale: int  # pixels of the image in one of the level's
+
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Groups":
+        return Groups(self.pieces, self.records[rows], self.scale)
+
+    @property
+    def middles(self) -> Floats:
+        return centres_of(self.records["extent"]) * self.scale
+
+    @property
+    def sizes(self) -> Floats:
+        return spans_of(self.records["extent"]) * self.scale
 
 
 def extents_of(pieces: Pieces) -> Floats:
@@ -55,7 +68,7 @@ def spans_of(extents: Floats) -> Floats:
     return np.asarray((extents[:, :2] + extents[:, 4:6] + 1).max(axis=1, initial=0))
 
 
-def group_pieces(pieces: Pieces, extents: Floats, anchors: NDArray[np.bool_]) -> Groups:
+def group_pieces(pieces: Pieces, extents: Floats, anchors: NDArray[np.bool_]) -> Records:
     """Grow a group from each anchor, piece by piece, always in the way that keeps it smallest."""
     buckets = (centres_of(extents) // _BUCKET).astype(np.int64)
     keys = buckets[:, 1] << 20 | buckets[:, 0]
@@ -64,15 +77,24 @@ def group_pieces(pieces: Pieces, extents: Floats, anchors: NDArray[np.bool_]) ->
     around = keys[rows, None] + (np.arange(-2, 3) << 20)
     spans = np.searchsorted(keys[order], np.stack([around - 2, around + 3], axis=2))
     groups = np.zeros(len(rows) * 8 + MOST_PIECES, GROUP)
-    groups = groups[: _grow_groups(pieces.records, extents, rows, order, spans, groups)]
-    tags = np.random.default_rng(0).integers(1 << 58, size=len(extents))
-    present = np.arange(MOST_PIECES) < groups["count"][:, None]
-    _, distinct = np.unique((tags[groups["members"]] * present).sum(axis=1), return_index=True)
-    return Groups(pieces, _with_looks(groups[distinct], present[distinct], pieces.records))
+    count = _grow_groups(pieces.records, pieces.points, extents, rows, order, spans, groups)
+    groups = _with_looks(groups[:count], pieces.records)
+    # Groups of one extent and much the same area are the same ink, however it was reached.
+    looks = np.column_stack([groups["extent"].round(), np.log(groups["area"]) // 0.25])
+    tags = looks.astype(np.int64) @ np.random.default_rng(0).integers(1 << 40, size=9)
+    return groups[np.unique(tags, return_index=True)[1]]
 
 
-def _with_looks(groups: Records, present: NDArray[np.bool_], pieces: Records) -> Records:
-    members = groups["members"]
+def singles_of(pieces: Pieces) -> Records:
+    """Each piece as a group of its own."""
+    groups = np.zeros(len(pieces.records), GROUP)
+    groups["members"][:, 0], groups["count"] = np.arange(len(groups)), 1
+    groups["extent"] = extents_of(pieces)
+    return _with_looks(groups, pieces.records)
+
+
+def _with_looks(groups: Records, pieces: Records) -> Records:
+    members, present = groups["members"], np.arange(MOST_PIECES) < groups["count"][:, None]
     areas = pieces["area"][members] * present
     groups["area"] = areas.sum(axis=1)
     shares = areas / groups["area"][:, None]
@@ -116,8 +138,24 @@ def _same_ink(records: Records, anchor: int, row: int) -> bool:
 
 
 @kernel
+def _overlap(records: Records, points: Indices, extents: Floats, one: int, other: int) -> bool:
+    """Whether two pieces are floods of the same ink, one tighter than the other."""
+    if records[one].area < records[other].area:
+        one, other = other, one
+    for side in range(8):
+        if extents[other, side] > extents[one, side] + 2:
+            return False
+    x, y = points[records[other].start, 0], points[records[other].start, 1]
+    for at in range(records[one].start, records[one].stop):
+        if points[at, 0] == x and points[at, 1] == y:
+            return bool(points[at, 2] >= 127)
+    return False
+
+
+@kernel
 def _grow_groups(
     records: Records,
+    points: Indices,
     extents: Floats,
     anchors: NDArray[np.int64],
     order: NDArray[np.int64],
@@ -136,7 +174,8 @@ def _grow_groups(
             for row in order[span[0] : span[1]]:
                 if row != anchor and left < _NEIGHBOURS and _same_ink(records, anchor, row):
                     near[left] = row
-                    left += _union(extents[anchor], extents[row])[0] <= largest
+                    fits = _union(extents[anchor], extents[row])[0] <= largest
+                    left += fits and not _overlap(records, points, extents, anchor, row)
         if count + MOST_PIECES > len(groups):
             break
         group = groups[count]
@@ -160,6 +199,9 @@ def _grow_groups(
             group.count += 1
             for side in range(8):
                 group.extent[side] = max(group.extent[side], extents[near[best], side])
-            size, left = grown, left - 1
-            near[best] = near[left]
+            size, added, kept = grown, near[best], 0
+            for row in near[:left]:
+                near[kept] = row
+                kept += row != added and not _overlap(records, points, extents, added, row)
+            left = kept
     return count

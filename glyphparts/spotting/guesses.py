@@ -1,5 +1,7 @@
 """The table that the chain's steps hand on: each row is one template in one pose."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,8 +17,10 @@ GUESS = np.dtype(
         ("candidate", np.int64),  # rows that share it are rival readings of the same ink
         ("template", np.int32),
         ("class_index", np.int32),
+        ("styles", np.int32),  # how many templates that class has
         ("shape", np.int32, 2),  # the template's height and width
         ("start", np.int64),  # and where its pixels begin
+        ("intricacy", np.float32),  # its outline over its size: 2 for a bar, 6 for a ring
         ("pose", np.float32, (2, 3)),  # from the template's pixels to the image's
         # The ink, as in `pieces.PIECE`, and the scale of the level that it was found on.
         ("colour", np.float32, 3),
@@ -25,27 +29,37 @@ GUESS = np.dtype(
         ("blur", np.float32),
         ("scale", np.float32),
         # What the steps find out.
-        ("likeness", np.float32),  # the search's score
+        ("likeness", np.float32),  # the search's score, if the search proposed it
         ("agreement", np.float32),  # of the fitted template with the image, at most 1
-        ("outline", np.float32),  # the fitted template's, in pixels
         ("judged", np.float32),  # the recogniser's probability of this class
         ("character", np.float32),  # and of any character at all
         ("support", np.float32),  # from neighbours in a line, 0 to 1
+        ("prior", np.float32),  # log odds, from the image as a whole
+        ("fitness", np.float32),  # ranks the readings of one candidate
         ("merit", np.float32),  # the log odds of this reading
     ],
     align=True,
 )
-INK_FIELDS = ("colour", "contrast", "sharpness", "blur")
 
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
 
-def no_guesses() -> Guesses:
-    return np.zeros(0, GUESS)
+def guesses_about(ink: Records, scale: Floats | int) -> Guesses:
+    """One blank guess for each group, or each other guess. Its template is a unit square."""
+    guesses = np.zeros(len(ink), GUESS)
+    for name in ("candidate", "colour", "contrast", "sharpness", "blur"):
+        guesses[name] = ink[name]
+    guesses["scale"], guesses["shape"] = scale, 1
+    return guesses
+
+
+def joined(tables: Iterable[Guesses]) -> Guesses:
+    return np.concatenate([np.zeros(0, GUESS), *tables])
 
 
 def set_templates(guesses: Guesses, rows: Indices, templates: Templates) -> None:
     guesses["template"], guesses["class_index"] = rows, templates.classes[rows]
+    guesses["styles"] = np.bincount(templates.classes)[guesses["class_index"]]
     guesses["shape"], guesses["start"] = templates.shapes[rows], templates.starts[rows]
 
 
@@ -76,10 +90,16 @@ def sizes_of(guesses: Guesses) -> Floats:
     return np.asarray(np.linalg.norm(sides_of(guesses), axis=2).max(axis=1))
 
 
+def axes_of(guesses: Guesses) -> Floats:
+    """(N, 2, 2) the sides at unit length."""
+    sides = sides_of(guesses)
+    return np.asarray(sides / np.maximum(np.linalg.norm(sides, axis=2, keepdims=True), 1e-6))
+
+
 def turns_of(guesses: Guesses) -> Floats:
     """Radians clockwise from upright."""
-    pose = guesses["pose"]
-    return np.asarray(np.arctan2(pose[:, 1, 0] - pose[:, 0, 1], pose[:, 0, 0] + pose[:, 1, 1]))
+    (a, c), (b, d) = axes_of(guesses).transpose(1, 2, 0)
+    return np.asarray(np.arctan2(c - b, a + d))
 
 
 def stretches_of(guesses: Guesses) -> Floats:
@@ -91,6 +111,11 @@ def stretches_of(guesses: Guesses) -> Floats:
 
 def turn_between(one: Floats, other: Floats) -> Floats:
     return np.asarray(np.abs((one - other + np.pi) % (2 * np.pi) - np.pi))
+
+
+def same_colour(one: Records, other: Records) -> NDArray[np.bool_]:
+    distances = np.linalg.norm(one["colour"] - other["colour"], axis=1)
+    return np.asarray(distances < 0.4 * np.maximum(one["contrast"], other["contrast"]))
 
 
 def best_of_each(guesses: Guesses, scores: Floats) -> Rows:
@@ -116,6 +141,17 @@ def near_pairs(points: Floats, radii: Floats, others: Floats) -> tuple[Rows, Row
     one, other = point[span], order[at]
     near = np.hypot(*(points[one] - others[other]).T) <= radii[one]
     return one[near], other[near]
+
+
+def same_candidate(guesses: Guesses, others: Guesses) -> tuple[Rows, Rows]:
+    """Every (i, j) for which `guesses[i]` and `others[j]` are about one candidate."""
+    order, wanted = np.argsort(others["candidate"]), guesses["candidate"]
+    one, at = _ranges(*np.searchsorted(others["candidate"][order], [wanted, wanted + 1]))
+    return one, order[at]
+
+
+def unlisted(rows: Rows, count: int) -> NDArray[np.bool_]:
+    return np.bincount(rows, minlength=count) == 0
 
 
 def _ranges(starts: Rows, stops: Rows) -> tuple[Rows, Rows]:

@@ -32,6 +32,7 @@ PIECE = np.dtype(
 )
 
 _REACH = 3  # a seed is compared with pixels this far away, so strokes may be 5 wide
+_FAR_REACH = 9
 _CELL = 4  # one dark and one light seed in each square of this side
 _FAINTEST = 18  # in any one channel
 _TILE = 32
@@ -176,11 +177,22 @@ def _flood(
 
 @kernel
 def _seed_contrast(image: Pixels, x: int, y: int, colour: Colour) -> float:
+    """The distance to the nearer of two opposite sides, in the best direction.
+
+    The longer reach passes over the strokes of a small, dense character, which blur together.
+    """
+    height, width, _ = image.shape
     best = 0
-    for dx, dy in ((_REACH, 0), (0, _REACH), (_REACH - 1, _REACH - 1), (_REACH - 1, 1 - _REACH)):
-        one, other = image[y + dy, x + dx], image[y - dy, x - dx]
-        first = _squared(one[0], one[1], one[2], colour)
-        best = max(best, min(first, _squared(other[0], other[1], other[2], colour)))
+    for reach in (_REACH, _FAR_REACH):
+        for step in (0, 2, 4, 5):
+            nearer = 1 << 20
+            for sense in (-reach, reach):
+                u = min(max(x + sense * _STEPS[step, 0], 0), width - 1)
+                v = min(max(y + sense * _STEPS[step, 1], 0), height - 1)
+                nearer = min(
+                    nearer, _squared(image[v, u, 0], image[v, u, 1], image[v, u, 2], colour)
+                )
+            best = max(best, nearer)
     return float(best**0.5)
 
 

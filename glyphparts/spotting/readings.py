@@ -3,18 +3,16 @@
 import numpy as np
 
 from glyphparts.spotting.guesses import Guesses, Rows, quads_of, turn_between, turns_of
-from glyphparts.spotting.select import misfit_of
-from glyphparts.spotting.templates import Templates
 from glyphparts.spotting.types import Detection, Reading
 
 _MOST_ALTERNATIVES = 8
 _LEAST_SHARE = 0.01
 
 
-def detections_of(guesses: Guesses, chosen: Rows, templates: Templates) -> list[Detection]:
+def detections_of(guesses: Guesses, chosen: Rows) -> list[Detection]:
     candidates = guesses["candidate"][chosen]
     guesses = guesses[np.isin(guesses["candidate"], candidates)]
-    misfits = misfit_of(guesses)
+    misfits = -guesses["fitness"]
     order = np.lexsort((misfits, guesses["candidate"]))
     guesses, misfits = guesses[order], misfits[order]
     quads, turns = quads_of(guesses), turns_of(guesses)

@@ -1,12 +1,12 @@
 """Small kernels that read pictures through an affine warp."""
 
 import numpy as np
-from numba import njit
 
+from glyphparts import kernels
 from glyphparts.glyph import Floats, Pixels
 
 # Sums may be reordered, and so vectorised. No step divides by zero, so none is checked.
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+kernel = kernels.kernel(fastmath=True, error_model="numpy")
 
 
 @kernel

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from glyphparts.glyph import Floats, Indices, Pixels
+from glyphparts.glyph import Floats, Indices
 from glyphparts.spotting.groups import Groups
 from glyphparts.spotting.pieces import Records
 from glyphparts.spotting.pyramid import read_only

@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 from glyphparts.glyph import Floats, Glyph, Indices, Pixels
 
 SECTION = "templates"
-LONGEST_SIDE = 48  # pixels; the densest kanji still keep their strokes apart
-PER_CLASS = 8  # from one teaching; a base model keeps as many again
-_POOL = 256  # glyphs of a class that are held while choosing
-_THUMBNAIL = 12
+_SIDE = 48  # pixels; the densest kanji still keep their strokes apart
+_MOST = 12_000  # from one teaching; a base model keeps as many again
+_MOST_OF_A_CLASS = 18
+# With more faces than that, a template only stands for a style and needs less detail.
+_STYLE_SIDE = 30
+_UNRELATED = 0.35  # a distance between looks
+_POOL = 400  # glyphs of a class that are held while choosing
+THUMBNAIL = 12
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,6 +42,9 @@ class Templates:
     def glyph(self, index: int, label: str = "") -> Glyph:
         return Glyph(label, self.ink(index), "", *self.metrics[index].tolist())
 
+    def looks(self, indices: range) -> Floats:
+        return _looks([self.ink(index) for index in indices])
+
     def of_class(self, class_index: int) -> range:
         return range(*np.searchsorted(self.classes, [class_index, class_index + 1]))
 
@@ -46,15 +53,16 @@ def build_templates(
     glyphs: Iterable[Glyph], class_of: Mapping[str, int], base: Templates | None = None
 ) -> dict[str, NDArray[Any]]:
     """The section for a stream of glyphs. `base` must number its classes as `class_of` does."""
-    chosen = {
-        index: [_shrink(glyph) for glyph in _representatives(pool)]
-        for index, pool in _sample_by_class(glyphs, class_of).items()
-    }
+    count = min(max(_MOST // len(set(class_of.values())), 2), _MOST_OF_A_CLASS)
+    chosen: dict[int, list[Glyph]] = {}
+    for index, pool in _sample_by_class(glyphs, class_of).items():
+        side = _STYLE_SIDE if len(pool) > count == _MOST_OF_A_CLASS else _SIDE
+        chosen[index] = [_shrink(glyph, side) for glyph in _representatives(pool, count)]
     if base is not None:
         for index in np.unique(base.classes).tolist():
             kept = chosen.setdefault(index, [])
             kept += [base.glyph(each) for each in base.of_class(index)]
-            del kept[2 * PER_CLASS :]
+            del kept[2 * count :]
     classes = [index for index in sorted(chosen) for _ in chosen[index]]
     ordered = [glyph for index in sorted(chosen) for glyph in chosen[index]]
     sizes = np.array([glyph.ink.size for glyph in ordered], np.int64)
@@ -88,30 +96,38 @@ def _sample_by_class(
     return pools
 
 
-def _representatives(pool: Sequence[Glyph]) -> list[Glyph]:
+def _representatives(pool: Sequence[Glyph], count: int) -> list[Glyph]:
     """Greedy k-medoids: the most typical glyph first, then those that cover the rest best."""
     if len(pool) == 1:
         return list(pool)
-    looks = np.array([_look(glyph.ink) for glyph in pool])
+    looks = _looks([glyph.ink for glyph in pool]).astype(np.float64)
     lengths = (looks**2).sum(axis=1)
     distances = np.sqrt(np.maximum(lengths[:, None] + lengths - 2 * looks @ looks.T, 0))
-    nearest = np.full(len(pool), np.inf)
+    # Capped, so that odd faces do not take the places of the common kinds.
+    nearest = np.full(len(pool), _UNRELATED)
     chosen: list[Glyph] = []
-    while len(chosen) < PER_CLASS and nearest.max() > 1e-3:  # identical glyphs are kept once
+    while len(chosen) < count and nearest.max() > 1e-3:  # identical glyphs are kept once
         best = int(np.minimum(distances, nearest).sum(axis=1).argmin())
         nearest = np.minimum(nearest, distances[best])
         chosen.append(pool[best])
     return chosen
 
 
-def _look(ink: Pixels) -> NDArray[np.float64]:
-    thumbnail = cv2.resize(ink, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
-    aspect = np.log(ink.shape[0] / ink.shape[1])
-    return np.append(thumbnail.ravel() / (255 * _THUMBNAIL), 0.3 * aspect)
+def look_of(thumbnails: Floats, aspects: Floats) -> Floats:
+    """Vectors that are close for alike drawings of a character. Ink runs from 0 to 1."""
+    cells = thumbnails.reshape(len(aspects), THUMBNAIL**2) / THUMBNAIL
+    return np.column_stack([cells, 0.3 * np.log(aspects)])
 
 
-def _shrink(glyph: Glyph) -> Glyph:
-    scale = LONGEST_SIDE / max(glyph.ink.shape)
+def _looks(inks: Sequence[Pixels]) -> Floats:
+    size = (THUMBNAIL, THUMBNAIL)
+    thumbnails = np.array([cv2.resize(ink, size, interpolation=cv2.INTER_AREA) for ink in inks])
+    aspects = np.array([ink.shape[0] / ink.shape[1] for ink in inks], np.float32)
+    return look_of(thumbnails / np.float32(255), aspects)
+
+
+def _shrink(glyph: Glyph, longest: int) -> Glyph:
+    scale = longest / max(glyph.ink.shape)
     if scale >= 1:
         return glyph
     height, width = (max(1, round(side * scale)) for side in glyph.ink.shape)
