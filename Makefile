@@ -3,7 +3,7 @@ VENV ?= .venv
 PYTHON = $(VENV)/bin/python
 INSTALL ?= $(PYTHON) -m pip install --quiet --disable-pip-version-check
 
-.PHONY: install demo test lint stress bench
+.PHONY: install demo test lint stress bench bundled
 
 install: $(VENV)/demo.installed
 
@@ -25,6 +25,10 @@ stress: $(VENV)/dev.installed
 # make bench DATA=folder FONTS="folder ..." [TABLES="crops scenes"]
 bench: install
 	$(PYTHON) -m benchmarks --data $(DATA) $(addprefix --fonts ,$(FONTS)) $(TABLES)
+
+# make bundled [FONTS="folder ..."]
+bundled: install
+	$(PYTHON) scripts/rebuild_bundled.py $(FONTS)
 
 $(PYTHON):
 	python3 -m venv $(VENV)

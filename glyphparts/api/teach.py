@@ -102,7 +102,8 @@ def _build(runner: Runner, settings: Config, base: Model | None) -> tuple[GlyphS
     if base and not (settings.fonts or settings.images):
         return GlyphSet(), base
     glyphs = gather_glyphs(runner, settings)
-    return glyphs, build_model(runner, glyphs, settings, base and adopt_model(runner, base)).read()
+    adopted = adopt_model(runner, base) if base else None
+    return glyphs, build_model(runner, glyphs, settings, adopted).read()
 
 
 def _names(paths: PathName | Sequence[PathName]) -> list[str]:

@@ -1,12 +1,12 @@
 """Place a glyph and its neighbours on a canvas: turned, sheared, bent and cropped at random."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from glyphparts.augment import CHARACTER, FRAGMENT, PAIR, TURNED
 from glyphparts.augment.canvas import around, between, chance
 from glyphparts.glyph import Floats
+from glyphparts.kernels import kernel
 
 INK = 64  # glyphs are packed with this longer side, inside one pixel of paper
 SIZE = 42.0  # the glyph's longer side on the canvas
@@ -17,7 +17,7 @@ WIDTH, HEIGHT, EM, TOP = range(4)
 Frame = tuple[float, float, float, float]  # left, top, right, bottom
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _bend(count: int, amount: float) -> Floats:
     """A smooth random displacement along one side of the canvas."""
     out = np.empty(count, np.float32)
@@ -30,7 +30,7 @@ def _bend(count: int, amount: float) -> Floats:
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _draw(
     canvas: Floats, u: Floats, v: Floats, ink: NDArray[np.uint8], x: float, y: float, scale: float
 ) -> None:
@@ -48,7 +48,7 @@ def _draw(
             target[i] = max(target[i], (upper + fy * (lower - upper)) * np.float32(1 / 255))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _bounds(ink: NDArray[np.uint8], frame: Frame, pose: Frame) -> Frame:
     """Where the ink inside a frame lands under a 2 x 2 pose."""
     left = top = 1e9
@@ -67,7 +67,7 @@ def _bounds(ink: NDArray[np.uint8], frame: Frame, pose: Frame) -> Frame:
     return (left, top, right, bottom) if right > left else (0.0, 0.0, SIZE, SIZE)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _pose(kind: int, strength: float) -> Frame:
     turn = around(0.12 if chance(0.78) else 0.4 if chance(0.8) else 0.8) * strength
     if kind == TURNED:
@@ -79,10 +79,10 @@ def _pose(kind: int, strength: float) -> Frame:
     return (cos * wide, (shear * cos - sin) * tall, sin * wide, (shear * sin + cos) * tall)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _margins(width: float, height: float, photographed: bool) -> Frame:
     if not photographed:
-        return (0.0, 0.0, 0.0, 0.0) if chance(0.1) else (7.0, 7.0, 7.0, 7.0)
+        return (0.0, 0.0, 0.0, 0.0) if chance(0.14) else (7.0, 7.0, 7.0, 7.0)
     side = max(height, 0.8 * width)
     loose = between(0.0, 0.3) if chance(0.4) else between(0.0, 0.12)
     sideways = loose * between(0.3, 1.2)
@@ -95,11 +95,11 @@ def _margins(width: float, height: float, photographed: bool) -> Frame:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _line_margins(measure: Floats, scale: float) -> Frame:
     """Margins of a slice of a text line: narrow at the sides, and as tall as its tall letters."""
     em, top = float(measure[EM]), float(measure[TOP])
-    above = max(between(0.66, 0.8) * em - top, 0.0) * chance(0.85)
+    above = max(between(0.66, 0.9) * em - top, 0.0) * chance(0.85)
     below = max(between(0.15, 0.25) * em - (measure[HEIGHT] - top), 0.0) * chance(0.45)
     side = min(SIZE, em * scale)  # here and below, capped for marks, which are tiny in an em
     return (
@@ -110,7 +110,7 @@ def _line_margins(measure: Floats, scale: float) -> Frame:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _coordinates(window: Frame, pose: Frame, bend: float) -> tuple[Floats, Floats]:
     """For each canvas pixel, the point of the glyph that it shows."""
     width, height = max(5, round(window[2] - window[0])), max(5, round(window[3] - window[1]))
@@ -131,7 +131,7 @@ def _coordinates(window: Frame, pose: Frame, bend: float) -> tuple[Floats, Float
     return u, v
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def lay_out(
     inks: NDArray[np.uint8], measures: Floats, glyph: int, kind: int, photographed: bool
 ) -> Floats:

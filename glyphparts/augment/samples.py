@@ -5,7 +5,6 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from glyphparts.augment import CHARACTER, CLUTTER, FRAGMENT, PAIR, TURNED
@@ -13,6 +12,7 @@ from glyphparts.augment.canvas import FIELD, chance
 from glyphparts.augment.effects import captured, clutter, decorated, reweighted, staged
 from glyphparts.augment.layout import INK, lay_out
 from glyphparts.glyph import Floats, Glyph, Indices
+from glyphparts.kernels import kernel
 from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_grey
 
 JUNK_KINDS = (CLUTTER, PAIR, FRAGMENT, TURNED)
@@ -44,14 +44,14 @@ def pack(glyphs: Sequence[Glyph]) -> tuple[NDArray[np.uint8], Floats]:
     return inks, measures
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _crop(
     inks: NDArray[np.uint8], measures: Floats, glyph: int, kind: int, noise: Floats, field: Floats
 ) -> Floats:
     photographed = chance(0.58 if kind == CHARACTER else 0.8)
     ink = reweighted(lay_out(inks, measures, glyph, kind, photographed))
     if kind == CLUTTER:
-        ink = clutter(ink, field)
+        ink = clutter(ink, field) if chance(0.7) else np.zeros_like(ink)  # or bare paper
     elif chance(0.03 if photographed else 0.25):
         ink = decorated(ink, field)
     if photographed:
@@ -59,7 +59,7 @@ def _crop(
     return captured(ink, noise, 0.8 if chance(0.2) else 0.0)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _describe_samples(
     inks: NDArray[np.uint8],
     measures: Floats,
@@ -89,9 +89,9 @@ def augment(glyphs: Sequence[Glyph], copies: int, seed: int) -> tuple[Cells, Ind
     junk = rng.choice(
         JUNK_KINDS, sample_count(len(glyphs), copies) - len(characters), p=_JUNK_SHARES
     )
-    sources = np.append(characters, rng.integers(max(1, len(glyphs)), size=len(junk)))
+    spoilt = rng.integers(len(glyphs), size=len(junk))
+    sources = np.append(characters, spoilt).astype(np.int32)
     kinds = np.append(np.full(len(characters), CHARACTER), junk).astype(np.int32)
-    sources = sources.astype(np.int32)
     cells = np.empty((len(sources), *CELL_SHAPE), np.uint8)
     _describe_samples(*pack(glyphs), sources, kinds, _fields(), int(rng.integers(2**32)), cells)
     return cells, sources, kinds

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 from glyphparts.augment import CLUTTER
 from glyphparts.classification import Ranking
 from glyphparts.glyph import Floats, Indices, Pixels
-from glyphparts.parts.cells import Cells, describe_crops
+from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_crops
+from glyphparts.parts.views import VIEWS, describe_views
 from glyphparts.storage.model_file import Model
 from glyphparts.words.lexicon import SECTION, Lexicon
 from glyphparts.words.matching import match_words, softmax
 
 SHORTLIST = 8
 _NO_CHARACTER = 0.995  # how sure of clutter it must be to give no answer
+_SURE = 0.6  # below this, a crop gets other views
 _BATCH = 256
 
 
@@ -40,6 +42,8 @@ class Recogniser:
         self._answers = np.flatnonzero((owners >= 0) & allowed[owners.clip(0)]).astype(np.int32)
         self._junk = np.flatnonzero(owners < 0).astype(np.int32)
         self._junk_kinds = np.eye(4, dtype=np.float32)[-1 - owners[self._junk]]
+        # No further view tells c from C, so a doubt between them does not count.
+        self._letters = np.unique([c.label.upper() for c in model.classes], return_inverse=True)[1]
         self._index = faiss.IndexFlatL2(self.lexicon.centres.shape[1])
         self._index.add(self.lexicon.centres[self._answers])
 
@@ -73,8 +77,7 @@ class Recogniser:
         classes = np.full((len(images), top), -1, np.int32)
         confidence = np.zeros((len(images), top), np.float32)
         for start in range(0, len(images), _BATCH):
-            cells = describe_crops(images[start : start + _BATCH])
-            verdict = self.judge_cells(cells, max(top, SHORTLIST))
+            verdict = self._consider(images[start : start + _BATCH], max(top, SHORTLIST))
             # The user cropped one upright character or none, so the other junk is ruled out.
             clutter = verdict.junk[:, CLUTTER - 1, None]
             total = verdict.probability.sum(axis=1, keepdims=True) + clutter
@@ -83,6 +86,27 @@ class Recogniser:
             classes[filled] = np.where(answered, verdict.classes, -1)[:, :top]
             confidence[filled] = (answered * verdict.probability / total)[:, :top]
         return Ranking(classes, confidence)
+
+    def _consider(self, images: Sequence[Pixels], top: int) -> Verdict:
+        """Judge each crop, and average the doubtful ones with other views of them."""
+        cells = describe_crops(images)
+        verdict = self.judge_cells(cells, top)
+        letters = self._letters[verdict.classes]
+        sureness = (verdict.probability * (letters == letters[:, :1])).sum(axis=1)
+        rows = np.flatnonzero((sureness < _SURE) & cells.reshape(len(cells), -1).any(axis=1))
+        if len(rows):
+            views = describe_views([images[row] for row in rows.tolist()])
+            more = self.judge_cells(views.reshape(-1, *CELL_SHAPE), top)
+            classes, shares = _by_class(
+                np.hstack([verdict.classes[rows], more.classes.reshape(len(rows), -1)]),
+                np.hstack([verdict.probability[rows], more.probability.reshape(len(rows), -1)]),
+            )
+            junk = verdict.junk[rows] + more.junk.reshape(len(rows), VIEWS, -1).sum(axis=1)
+            width = verdict.classes.shape[1]
+            verdict.classes[rows] = classes[:, :width]
+            verdict.probability[rows] = shares[:, :width] / (1 + VIEWS)
+            verdict.junk[rows] = junk / (1 + VIEWS)
+        return verdict
 
 
 def _by_class(owners: Indices, shares: Floats) -> tuple[Indices, Floats]:

@@ -1,13 +1,14 @@
 """`glyphparts classify`"""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from glyphparts.cli.answering import Answering
 from glyphparts.cli.options import Chars, Charset, ModelPath, Workers
 
 if TYPE_CHECKING:
@@ -46,7 +47,6 @@ def classify(
 ) -> None:
     """Read cropped characters."""
     from glyphparts.api.classify import Classifier
-    from glyphparts.progress import log, progress_bar
 
     classifier = Classifier(
         model,
@@ -57,21 +57,9 @@ def classify(
         explain=explain,
         workers=workers,
     )
-    failures = 0
-
-    def results() -> Iterator["CropResult"]:
-        nonlocal failures
-        for result in classifier.stream(images):
-            if result.error is not None:
-                failures += 1
-                log.error("%s: %s", result.image, result.error)
-            advance(1)
-            yield result
-
-    # On a terminal the answers themselves show the progress.
-    with progress_bar("Reading", None, hidden=sys.stdout.isatty()) as advance:
-        _print(results(), format)
-    raise Exit(1 if failures else 0)
+    results = Answering(classifier.stream(images))
+    _print(results, format)
+    raise Exit(results.status)
 
 
 def _print(results: Iterable["CropResult"], format: Format) -> None:

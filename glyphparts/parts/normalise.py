@@ -4,19 +4,20 @@ Training samples take this same path, so the words learn to live with its mistak
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Glyph, Pixels
+from glyphparts.kernels import kernel
 
 PATCH = 36  # the side of a patch, in pixels
 _CONTENT = 32.0  # what the crop's longer side becomes
 _BLANK_CONTRAST = 2.0  # grey levels
 _INK_LEVEL = 0.25  # of the strongest departure from the paper
+_SPARE_INK = 0.02  # the share of the ink that may be cut from each side of a busy crop
 _COLOUR_SAMPLES = 14  # along each side
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def to_grey(pixels: NDArray[np.uint8]) -> Floats:
     """Project (H, W, 1 or 3) pixels on their main colour axis: ink may be as bright as paper."""
     height, width, channels = pixels.shape
@@ -32,7 +33,7 @@ def to_grey(pixels: NDArray[np.uint8]) -> Floats:
     return grey
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _colour_axis(pixels: NDArray[np.uint8]) -> tuple[np.float32, np.float32, np.float32]:
     height, width, _ = pixels.shape
     n = r = g = b = rr = rg = rb = gg = gb = bb = 0.0
@@ -53,7 +54,7 @@ def _colour_axis(pixels: NDArray[np.uint8]) -> tuple[np.float32, np.float32, np.
     return np.float32(u), np.float32(v), np.float32(w)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _resample_rows(image: Floats, start: float, step: float, paper: float, count: int) -> Floats:
     """`count` rows, each the mean of `step` rows from `start`, transposed. Outside is paper."""
     height, width = image.shape
@@ -78,14 +79,14 @@ def _resample_rows(image: Floats, start: float, step: float, paper: float, count
 Box = tuple[float, float, float, float]  # left, top, width, height, in pixels
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def resample(grey: Floats, box: Box, paper: float, width: int, height: int) -> Floats:
     """The box's content by area averaging, as a (height, width) image."""
     columns = _resample_rows(grey, box[1], box[3] / height, paper, height)
     return _resample_rows(columns, box[0], box[2] / width, paper, width)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _paper(view: Floats) -> tuple[float, float]:
     """The median of the border, and the border's largest departure from it."""
     height, width = view.shape
@@ -108,7 +109,7 @@ def _paper(view: Floats) -> tuple[float, float]:
     return paper, max(most - paper, paper - least)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _extent(profile: Floats, level: float) -> tuple[float, float]:
     """Where a profile first and last exceeds a level, as shares of its length."""
     count = len(profile)
@@ -125,7 +126,13 @@ def _extent(profile: Floats, level: float) -> tuple[float, float]:
     return start / count, max(end, start + 0.5) / count
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel()
+def _within(area: Box, across: tuple[float, float], down: tuple[float, float]) -> Box:
+    left, top = area[0] + across[0] * area[2], area[1] + down[0] * area[3]
+    return left, top, (across[1] - across[0]) * area[2], (down[1] - down[0]) * area[3]
+
+
+@kernel(fastmath=True)
 def find_ink(grey: Floats) -> tuple[Box, float, float, bool]:
     """The box to read, the paper's level, the ink's contrast, and whether margins were cut.
 
@@ -148,20 +155,14 @@ def find_ink(grey: Floats) -> tuple[Box, float, float, bool]:
                 across[x] = max(across[x], departure)
                 strongest = max(strongest, departure)
             down[y] = strongest
-            contrast = max(contrast, strongest)
+            contrast = max(contrast, float(strongest))
         framed = unrest < 1.2 * _INK_LEVEL * contrast
         threshold = max(_INK_LEVEL * contrast, 1.4 * unrest if framed else 0.0)
-        left, right = _extent(across, threshold)
-        top, bottom = _extent(down, threshold)
-        if not (framed or (right - left) * (bottom - top) < 0.2):
+        inner = _within(area, _extent(across, threshold), _extent(down, threshold))
+        if not (framed or inner[2] * inner[3] < 0.2 * area[2] * area[3]):
+            box = box if trimmed else _closer(view, area, paper)
             break
-        box = (
-            area[0] + left * area[2],
-            area[1] + top * area[3],
-            (right - left) * area[2],
-            (bottom - top) * area[3],
-        )
-        trimmed = True
+        box, trimmed = inner, True
         if max(box[2], box[3]) > 0.45 * max(area[2], area[3]) or max(area[2], area[3]) <= PATCH:
             break
         slack = 2.0 * max(area[2], area[3]) / PATCH
@@ -169,7 +170,42 @@ def find_ink(grey: Floats) -> tuple[Box, float, float, bool]:
     return box, paper, contrast, trimmed
 
 
-@njit(cache=True, nogil=True)
+@kernel(fastmath=True)
+def _bulk(mass: Floats) -> tuple[float, float]:
+    """The stretch of a profile that holds all but its faint ends, as shares of its length."""
+    count, spare = len(mass), np.float32(0)
+    for value in mass:
+        spare += np.float32(_SPARE_INK) * value
+    first, last, before, after = 0, count - 1, spare, spare
+    while first < last and mass[first] < before:
+        first, before = first + 1, before - mass[first]
+    while last > first and mass[last] < after:
+        last, after = last - 1, after - mass[last]
+    start = first + min(before / (mass[first] + 1e-6), 1.0) - 1
+    end = last + 2 - min(after / (mass[last] + 1e-6), 1.0)
+    return max(start / count, 0.0), min(max(end, start + 1.5) / count, 1.0)
+
+
+@kernel(fastmath=True)
+def _closer(view: Floats, area: Box, paper: float) -> Box:
+    """The part of an area that holds the bulk of its ink, when the paper is too busy for more."""
+    height, width = view.shape
+    balance = np.float32(0)
+    for value in view.reshape(-1):
+        balance += value - np.float32(paper)
+    sign = np.float32(1 if balance >= 0 else -1)
+    across, down = np.zeros(width, np.float32), np.zeros(height, np.float32)
+    for y in range(height):
+        total = np.float32(0)
+        for x in range(width):
+            ink = max(sign * (view[y, x] - np.float32(paper)), np.float32(0))
+            across[x] += ink * ink
+            total += ink * ink
+        down[y] = total
+    return _within(area, _bulk(across), _bulk(down))
+
+
+@kernel()
 def window_around(box: Box) -> Box:
     """What a patch shows. Half of the box's aspect is kept, so that an l stays narrow."""
     longest = max(box[2], box[3])
@@ -178,7 +214,7 @@ def window_around(box: Box) -> Box:
     return box[0] + (box[2] - width) / 2, box[1] + (box[3] - height) / 2, width, height
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def to_patch(grey: Floats, box: Box, paper: float) -> Floats:
     """The box as a patch in which paper is 0 and ink is positive."""
     patch = resample(grey, window_around(box), paper, PATCH, PATCH)
@@ -200,7 +236,7 @@ def grey_levels(image: Pixels) -> Floats:
     return to_grey(pixels)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def normalise(grey: Floats) -> Floats:
     """The patch of a crop; all zeros when the crop is blank."""
     box, paper, contrast, _ = find_ink(grey)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from glyphparts.augment.samples import sample_count
 from glyphparts.glyph import Floats, Indices
+from glyphparts.inputs.charsets import split_characters
 from glyphparts.parts.cells import CELL_SHAPE, Cells
 from glyphparts.progress import progress_bar
 from glyphparts.spotting import templates
@@ -24,7 +25,7 @@ from glyphparts.storage.model_file import PACKAGED_PROJECTION, Model, Section, r
 from glyphparts.storage.shards import Shard
 from glyphparts.words.lexicon import SECTION, Lexicon, projection_arrays, projection_from
 from glyphparts.words.projection import DIMENSIONS, PARTS, Projection
-from glyphparts.words.refinement import plan_refinement, refine
+from glyphparts.words.refinement import Plan, refine
 from glyphparts.words.settings import WordSettings
 from glyphparts.workers import thread_map, thread_pool
 
@@ -60,9 +61,14 @@ def build_words(
         samples, count = samples + runner.run(replays), count + replayed
     tune = base is None and settings.learns_projection(glyphs, len(totals))
     fresh = tune and settings.projection == "new"
-    return runner.run_one(
-        refine_words(words, samples, count, class_of, settings.passes, tune, fresh, fixed, seed)
-    )
+    weights = {
+        class_of[label]: weight
+        for text, weight in settings.weights.items()
+        for label in split_characters(text)
+        if label in class_of
+    }
+    plan = Plan(settings.passes, tune, fresh, fixed, weights)
+    return runner.run_one(refine_words(words, samples, count, class_of, plan, seed))
 
 
 def _starting_point(settings: WordSettings, seed: int, base: Shard[Model] | None) -> Section:
@@ -121,23 +127,20 @@ def refine_words(
     shards: Sequence[Shard[pa.Table]],
     count: int,
     class_of: Mapping[str, int],
-    passes: float,
-    tune: bool,
-    fresh: bool,
-    fixed: int,
+    plan: Plan,
     seed: int,
 ) -> Section:
     from glyphparts.words.calibration import fit_sharpness
 
     lexicon = Lexicon.from_arrays(words.read())
-    samples, owners = _load(shards, count, class_of, None if tune else lexicon.projection)
+    samples, owners = _load(shards, count, class_of, None if plan.tune else lexicon.projection)
     order = np.random.default_rng(seed).permutation(count)
     held_out, taught = np.split(order, [min(int(_HELD_OUT_SHARE * count) + 1, _MOST_HELD_OUT)])
-    schedule = plan_refinement(len(taught), len(lexicon.owners), passes, tune, fresh, fixed)
-    with progress_bar("refinement", schedule.steps) as advance, thread_pool() as run:
-        lexicon = refine(lexicon, samples, owners, taught, schedule, seed, run, advance)
-    if not fixed:  # a base model keeps its calibration, which rests on far more fonts
-        parts = lexicon.projection(samples[held_out]) if tune else samples[held_out]
+    steps = plan.steps(len(taught), len(lexicon.owners))
+    with progress_bar("refinement", steps) as advance, thread_pool() as run:
+        lexicon = refine(lexicon, samples, owners, taught, plan, seed, run, advance)
+    if not plan.fixed:  # a base model keeps its calibration, which rests on far more fonts
+        parts = lexicon.projection(samples[held_out]) if plan.tune else samples[held_out]
         lexicon = replace(lexicon, sharpness=fit_sharpness(lexicon, parts, owners[held_out]))
     return lexicon.arrays()
 

@@ -1,14 +1,14 @@
 """Class distance over words: each part is matched with the nearest word at its position."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Indices
+from glyphparts.kernels import kernel
 from glyphparts.words.projection import DIMENSIONS, PARTS
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def match_words(
     parts: Floats, words: Floats, shortlist: Indices
 ) -> tuple[Floats, NDArray[np.uint8]]:
@@ -47,7 +47,7 @@ def match_words(
     return distances, nearest
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def match_gradients(
     parts: Floats,
     words: Floats,

@@ -1,12 +1,12 @@
 """Update rules for refinement. Each changes its array in place."""
 
 import numpy as np
-from numba import njit
 
 from glyphparts.glyph import Floats
+from glyphparts.kernels import kernel
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _adam(values: Floats, gradient: Floats, mean: Floats, square: Floats, rate: np.float32) -> None:
     tiny = np.float32(1e-12)  # keeps what gets no gradient from decaying into denormal numbers
     for i in range(len(values)):

@@ -7,9 +7,9 @@ local evidence.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from glyphparts.glyph import Floats
+from glyphparts.kernels import kernel
 from glyphparts.parts.cells import CHANNELS, Cells
 
 # Window, stride, padding and filters of each bank. With the cells they cost about 4 MFLOP a crop,
@@ -23,7 +23,7 @@ _CHUNK = 64  # crops at a time; their windows then stay in the processor's cache
 _CELL_SCALE = np.float32(1 / 64)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _windows(responses: Floats, bias: Floats, size: int, stride: int, padding: int) -> Floats:
     """Rectify (N, side, side, C) responses and list every window as a row."""
     count, side, _, channels = responses.shape
@@ -49,7 +49,7 @@ def _windows(responses: Floats, bias: Floats, size: int, stride: int, padding: i
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _unwindow(gradient: Floats, responses: Floats, bias: Floats, size: int) -> Floats:
     """The gradient of `_windows` with respect to its responses, at stride 1 without padding."""
     count, side, _, channels = responses.shape

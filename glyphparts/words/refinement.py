@@ -6,8 +6,8 @@ generalised learning vector quantisation.
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -33,23 +33,33 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True)
-class Schedule:
-    steps: int
-    batch: int
-    word_rate: float
-    filter_rate: float = 0.0  # 0 keeps the projection; samples are then parts, not cells
+class Plan:
+    passes: float
+    tune: bool = False  # the projection moves too; samples are then cells, and otherwise parts
+    fresh: bool = False  # the projection starts at random, so it has far to go
     fixed: int = 0  # this many leading vocabularies stay as they are
+    weights: Mapping[int, int] = field(default_factory=dict)  # how often an owner's samples count
+
+    def steps(self, samples: int, vocabularies: int) -> int:
+        return math.ceil(self.passes * samples / _batch_size(vocabularies))
 
 
-def plan_refinement(
-    samples: int, vocabularies: int, passes: float, tune: bool, fresh: bool, fixed: int
-) -> Schedule:
-    # Each step updates every word, which a larger batch pays for when there are many.
-    batch = 256 * (1 + vocabularies // 600)
-    filter_rate = 0.02 if fresh else 0.005 if tune else 0.0
-    return Schedule(
-        math.ceil(passes * samples / batch), batch, 0.005 if tune else 0.02, filter_rate, fixed
-    )
+def _batch_size(vocabularies: int) -> int:
+    """Each step updates every word, which a larger batch pays for when there are many."""
+    return 256 * (1 + vocabularies // 600)
+
+
+def _rules(lexicon: Lexicon, plan: Plan) -> list[Adam | Muon]:
+    """One for each array that moves, in the order of their gradients."""
+    rules: list[Adam | Muon] = [
+        Adam(values[plan.fixed :], 0.005 if plan.tune else 0.02)
+        for values in (lexicon.centres, lexicon.words)
+    ]
+    if plan.tune:
+        rate = 0.02 if plan.fresh else 0.008
+        rules += [Muon(filters, rate, decay=0.02) for filters in lexicon.projection.filters]
+        rules += [Adam(bias, rate / 10) for bias in lexicon.projection.biases]
+    return rules
 
 
 def loss_gradients(
@@ -90,38 +100,35 @@ def refine(
     samples: NDArray[Any],
     owners: Indices,
     taught: Rows,
-    schedule: Schedule,
+    plan: Plan,
     seed: int,
     run: Map = map,
     advance: Callable[[int], None] = lambda steps: None,
 ) -> Lexicon:
-    """Move the words, and the projection if the schedule says so, to tell apart the owners of
-    the `taught` samples."""
+    """Move the words, and perhaps the projection, to tell apart the `taught` samples' owners."""
     lexicon = copy.deepcopy(start)
     projection = lexicon.projection
-    rules: list[Adam | Muon] = [
-        Adam(values[schedule.fixed :], schedule.word_rate)
-        for values in (lexicon.centres, lexicon.words)
-    ]
-    if schedule.filter_rate:
-        rules += [Muon(filters, schedule.filter_rate, decay=0.02) for filters in projection.filters]
-        rules += [Adam(bias, schedule.filter_rate / 10) for bias in projection.biases]
+    rules = _rules(lexicon, plan)
+    steps = plan.steps(len(taught), len(lexicon.owners))
+    repeats = np.ones(len(taught), np.intp)
+    for owner, weight in plan.weights.items():
+        repeats[owners[taught] == owner] = weight
 
     def gradients(rows: Rows) -> list[Floats]:
-        parts, trace = (
-            projection.traced(samples[rows]) if schedule.filter_rate else (samples[rows], [])
-        )
+        parts, trace = projection.traced(samples[rows]) if plan.tune else (samples[rows], [])
         by_parts, by_centres, by_words = loss_gradients(lexicon, parts, owners[rows])
-        found = [by_centres[schedule.fixed :], by_words[schedule.fixed :]]
+        found = [by_centres[plan.fixed :], by_words[plan.fixed :]]
         if trace:
             by_projection = projection.gradients(trace, by_parts)
             found += [*by_projection.filters, *by_projection.biases]
         return found
 
-    batches = _batches(taught, schedule.batch, np.random.default_rng(seed))
-    for step in range(schedule.steps):
+    batches = _batches(
+        taught.repeat(repeats), _batch_size(len(lexicon.owners)), np.random.default_rng(seed)
+    )
+    for step in range(steps):
         slices = list(run(gradients, filter(len, np.array_split(next(batches), _SLICES))))
-        done = (step + 0.5) / schedule.steps
+        done = (step + 0.5) / steps
         pace = min(done / 0.03, 1.0, (1 - done) / 0.7)
 
         def update(index: int, slices: list[list[Floats]] = slices, pace: float = pace) -> None:

@@ -1,7 +1,7 @@
 """How words are learned, and how much work that gets when the user does not say."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 _FEWEST_COPIES, _MOST_COPIES = 8, 256
@@ -14,6 +14,8 @@ class WordSettings:
     copies: int | None = None  # distorted samples of each glyph; rounded up to a power of two
     passes: float = 3.0  # of refinement over the samples; 0 keeps the k-means words
     projection: Literal["auto", "fixed", "tuned", "new"] = "auto"
+    # How many times likelier beforehand each of a key's characters is than the others.
+    weights: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 1 <= self.count <= 64:
@@ -22,6 +24,8 @@ class WordSettings:
             raise ValueError("copies must be from 1 to 4096")
         if not 0 <= self.passes <= 1000:
             raise ValueError("passes must be from 0 to 1000")
+        if not all(1 <= weight <= 100 for weight in self.weights.values()):
+            raise ValueError("weights must be from 1 to 100")
 
     def rounds(self, glyphs: int) -> list[int]:
         """The copies that each of a glyph shard's sample shards holds: 8, 8, 16, 32 and so on.
