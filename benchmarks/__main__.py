@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import crops, formats, machine, pipeline, scenes, speed, surf, teaching, workers
+from benchmarks import crops, formats, lines, machine, pipeline, scenes, speed, surf, teaching, workers
 from benchmarks.harness import Bench, NotRun
 from glyphparts.fonts.catalogue import installed_font_folders
 
@@ -22,6 +22,8 @@ TABLES = {
     "scaling": speed.scaling_table,
     "scenes": scenes.default_table,
     "local-ransac": scenes.local_ransac_table,
+    "lines": lines.line_table,
+    "regions": lines.region_table,
     "pipeline": pipeline.table,
     "workers": workers.table,
     "surf": surf.table,

@@ -160,3 +160,30 @@ def build_icon_font(path):
     names = {chr(FIRST_ICON + place): name for place, name in enumerate(ICONS)}
     shapes = {character: ICONS[name] for character, name in names.items()}
     return build_font(path, "Pictos", shapes, advance=800, names=names)
+
+
+# Five rows of three pixels; each row is one octal digit.
+TINY_ROWS = {
+    "0": "75557", "1": "26227", "2": "71747", "3": "71317", "4": "55711", "5": "74717",
+    "6": "74757", "7": "71122", "8": "75757", "9": "75717", "A": "25755", "B": "65656",
+    "C": "34443", "D": "65556", "E": "74647", "F": "74644", "G": "34553", "H": "55755",
+    "I": "72227", "J": "11152", "K": "55655", "L": "44447", "M": "57755", "N": "65555",
+    "O": "25552", "P": "65644", "Q": "25563", "R": "65655", "S": "34216", "T": "72222",
+    "U": "55557", "V": "55552", "W": "55775", "X": "55255", "Y": "55222", "Z": "71247",
+    ".": "00002", ",": "00024", ":": "02020", "-": "00700", "+": "02720", "/": "11244",
+    "%": "51245", "!": "22202", "?": "71202", "(": "12221", ")": "42224", "x": "00525",
+}  # fmt: skip
+
+
+def build_tiny_font(path):
+    """The smallest legible pixel font: 3 x 5, sharp at 10 pixels an em."""
+    shapes = {
+        character: [
+            rectangle(x * CELL, y * CELL, (x + 1) * CELL, (y + 1) * CELL)
+            for y, row in enumerate(reversed(rows))
+            for x in range(3)
+            if int(row) >> (2 - x) & 1
+        ]
+        for character, rows in TINY_ROWS.items()
+    }
+    return build_font(path, "Tiny", shapes, advance=400)

@@ -1,7 +1,7 @@
 """Read one image from end to end: spot its characters, then group them into lines."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,8 @@ from glyphparts.spotting.types import SpotOptions, Spotted
 from glyphparts.storage.model_file import Model
 
 _MAX_MARGIN = 24  # pixels around a region, so that a tight one does not cut its characters
+_SMALL = 200_000  # pixels; a larger region is seldom just a line or two
+_STROKES = frozenset("`'\".,:;-_/\\|^~")
 
 
 class SceneReader:
@@ -36,6 +38,8 @@ class SceneReader:
         if not (options.min_size >= 0 and 0 <= options.max_angle <= 180):
             raise UsageError("--min-size cannot be negative, and --max-angle runs from 0 to 180")
         self._min_confidence = min_confidence
+        labels = (label for each in model.classes for label in each.labels)
+        self._has_others = any(characters.allows(each) and each not in _STROKES for each in labels)
         self._spotter = SCENE_METHODS[method](model, characters.allowed(model.classes), options)
         # The paper's method is measured as it was published, without our corrections.
         self._group = LineReader(model, characters.allows, revise=method == DEFAULT_SCENE_METHOD)
@@ -45,8 +49,7 @@ class SceneReader:
         spotted = self._spotter(image)
         start = time.thread_time()
         lines = self._group(image, spotted.detections)
-        if self._min_confidence:
-            lines = _keep(lines, lambda c: c if c.confidence >= self._min_confidence else None)
+        lines = _keep(filter(self._is_text, lines), self._sure)
         seconds = spotted.seconds | {"lines": time.thread_time() - start}
         return lines, replace(spotted, seconds=seconds)
 
@@ -59,18 +62,28 @@ class SceneReader:
         margin = min(max(3, min(box.width, box.height) // 3), _MAX_MARGIN)
         left, top = max(box.x - margin, 0), max(box.y - margin, 0)
         window = image[top : box.y + box.height + margin, left : box.x + box.width + margin]
-        lines, _ = self.read(np.ascontiguousarray(window))
+        window = np.ascontiguousarray(window)
+        lines = self._group.read_upright(window) if box.width * box.height <= _SMALL else None
+        if lines is None:
+            lines = self._group(window, self._spotter(window).detections)
 
         def within(character: Character) -> Character | None:
             quad = tuple((round(x + left, 1), round(y + top, 1)) for x, y in character.quad)
             x, y = np.mean(quad, axis=0) - box[:2]
             inside = 0 <= x <= box.width and 0 <= y <= box.height
-            return replace(character, quad=quad) if inside else None
+            return replace(character, quad=quad) if inside and self._sure(character) else None
 
         return Region(box, tuple(_keep(lines, within)))
 
+    def _sure(self, character: Character) -> Character | None:
+        return character if character.confidence >= self._min_confidence else None
 
-def _keep(lines: Sequence[Line], change: Callable[[Character], Character | None]) -> list[Line]:
+    def _is_text(self, line: Line) -> bool:
+        """Any scratch is a dash or a slash, so these count only beside other characters."""
+        return not self._has_others or any(each.label not in _STROKES for each in line.characters)
+
+
+def _keep(lines: Iterable[Line], change: Callable[[Character], Character | None]) -> list[Line]:
     """Change every character, or drop it for None, with the words and lines that end up empty."""
     kept = []
     for line in lines:

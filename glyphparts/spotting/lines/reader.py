@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -17,6 +18,7 @@ from glyphparts.spotting.lines.metrics import Flags, Reals, measure_templates
 from glyphparts.spotting.lines.order import in_logical_order, in_reading_order, is_unspaced
 from glyphparts.spotting.lines.quads import angle_of, corners_of, edges_of, length, unit
 from glyphparts.spotting.lines.reread import Rereader
+from glyphparts.spotting.lines.seeds import SEED_CONFIDENCE, Seeder
 from glyphparts.spotting.lines.spaces import find_spaces
 from glyphparts.spotting.lines.track import body_sizes
 from glyphparts.spotting.results import Character, Line, OtherReading, Word
@@ -55,10 +57,28 @@ class LineReader:
         self._reread = Rereader(self._templates, self._metrics, sought, marks)
 
     def __call__(self, image: Pixels, detections: list[Detection]) -> list[Line]:
-        if self._revise:
-            detections = [self._with_look_alikes(each) for each in detections]
-            lines = [self._complete(image, *each) for each in self._fit_all(detections)]
-            detections = _without_doubles(lines, detections)
+        return self._lines(self._revised(image, detections) if self._revise else detections)
+
+    def read_upright(self, image: Pixels) -> list[Line] | None:
+        """Read a small image without the spotter. None unless the templates explain all of it."""
+        layer = self._seeder(image) if self._revise else None
+        if layer is None:
+            return None
+        found = self._revised(layer.ink, layer.seeds)
+        verified = [each for each in found if each.confidence > SEED_CONFIDENCE]
+        return self._lines(verified) if verified and layer.is_explained(verified) else None
+
+    @cached_property
+    def _seeder(self) -> Seeder:
+        allowed = self._where(bool)[self._templates.classes]
+        return Seeder(self._templates, allowed & ~self._metrics.is_mark[: len(self._templates)])
+
+    def _revised(self, image: Pixels, detections: list[Detection]) -> list[Detection]:
+        detections = [self._with_look_alikes(each) for each in detections]
+        lines = [self._complete(image, *each) for each in self._fit_all(detections)]
+        return _without_doubles(lines, detections)
+
+    def _lines(self, detections: list[Detection]) -> list[Line]:
         return in_reading_order([self._read(*each) for each in self._fit_all(detections)])
 
     def _where(self, test: Callable[[str], bool]) -> Flags:

@@ -166,7 +166,7 @@ class Rereader:
         ]
         if before:
             readings = _with_earlier(readings, before, track.body[0])
-        confidence = before.confidence if before else max(0.5, 1 - 4 * float(mismatches[0]))
+        confidence = max(before.confidence if before else 0.5, 1 - 4 * float(mismatches[0]))
         first, *others = (replace(r, confidence=r.confidence * confidence) for r in readings)
         detection = Detection(first.class_index, first.quad, confidence, first.template, (*others,))
         return float(places[0]), detection
