@@ -52,7 +52,11 @@ def _spot(scenes: SceneSet, path: Path, method: str) -> tuple[list[dict[str, Any
 
 def _row(scenes: SceneSet, records: list[dict[str, Any]], seconds: float) -> list[object]:
     whole = scenes.score(records)
-    odd = scenes.score(records, slice(1, None, 2))["f1"] if scenes.name == "photos" else None
+    odd = (
+        scenes.score(records, slice(1, None, 2))["f1"]
+        if scenes.name == "photos" and records[1:]
+        else None
+    )
     corners = whole["corner_error"] and f"{whole['corner_error']} / {whole['corner_error_p90']}"
     f1 = f"{whole['f1']} ({odd})" if odd else whole["f1"]
     return [f1, whole["recall"], whole["false"], corners, whole["oriented"], f"{seconds:.2f}"]
