@@ -18,10 +18,16 @@ from glyphparts.stages.evaluate import (
     evaluate_trials,
     import_model,
 )
+from glyphparts.stages.evaluate_scenes import (
+    evaluate_given_scenes,
+    score_predictions,
+    unreadable_scenes,
+)
 from glyphparts.stages.given_answers import score_given_answers
 from glyphparts.stages.queries import image_queries, unreadable_images
 from glyphparts.stages.report import RunSummary
 from glyphparts.stages.runner import Runner
+from glyphparts.stages.scenes import given_scenes
 from glyphparts.storage.model_file import BUNDLED_MODEL
 from glyphparts.storage.runs import RunRecord
 
@@ -52,21 +58,26 @@ def _evaluate(
 ) -> Results:
     characters = resolve_characters(config.chars, config.charset)
     models = {path: import_model(runner, Path(path)) for path in paths}
-    crops = [
-        image_queries(runner, each, catalogue_images(runner, each)) for each in dict.fromkeys(data)
-    ]
+    truths = [each for each in dict.fromkeys(data) if Path(each).suffix.lower() == ".jsonl"]
+    labels = [each for each in dict.fromkeys(data) if each not in truths]
+    scenes = [given_scenes(runner, Path(each)) for each in truths]
+    crops = [image_queries(runner, each, catalogue_images(runner, each)) for each in labels]
     trials = [
         Trial(path, model, method, queries, characters)
         for path, model in models.items()
         for method in crop_methods(config)
         for queries in crops
     ]
-    evaluations, not_run = evaluate_trials(runner, trials), {}
+    evaluations = evaluate_trials(runner, trials)
+    not_run: dict[str, str] = {}
     for queries in crops:
         evaluations += [score_given_answers(Path(each), queries) for each in predictions]
         baselines, missing = evaluate_baselines(runner, config, queries, characters.labels)
         evaluations += baselines
         not_run |= missing
+    spotted = evaluate_given_scenes(runner, models, scenes, config)
+    spotted += [score_predictions(each, Path(file)) for each in scenes for file in predictions]
     record.models = [model.name for model in models.values()]
     record.skipped = [image for queries in crops for image in unreadable_images(queries)]
-    return Results(record, evaluations, not_run)
+    record.skipped += unreadable_scenes(spotted)
+    return Results(record, evaluations, not_run, scenes=spotted)

@@ -12,6 +12,7 @@ from glyphparts.config import Config
 from glyphparts.flows.session import Settings, conduct
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import Trial, crop_methods, evaluate_baselines, evaluate_trials
+from glyphparts.stages.evaluate_scenes import evaluate_run_scenes
 from glyphparts.stages.model import build_model
 from glyphparts.stages.report import RunSummary, record_dataset
 from glyphparts.stages.runner import Runner
@@ -39,9 +40,10 @@ def _rebuild(runner: Runner, config: Config, record: RunRecord) -> Results:
     trials = [Trial(model.fingerprint[:8], model, m, dataset.test) for m in crop_methods(config)]
     evaluations = evaluate_trials(runner, trials)
     baselines, not_run = evaluate_baselines(runner, config, dataset.test, dataset.train.labels)
+    scenes = evaluate_run_scenes(runner, model, dataset, config)
     record.models = [model.name]
     record.promotion = promote_model(runner, record, model, dataset.validation)
-    return Results(record, evaluations + baselines, not_run, model.read())
+    return Results(record, evaluations + baselines, not_run, model.read(), scenes=scenes)
 
 
 @flow(name="dataset")

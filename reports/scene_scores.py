@@ -54,10 +54,6 @@ class SceneEvaluation:
     def f1(self) -> float | None:
         return summarise(self.scenes)["f1"]
 
-    @property
-    def failures(self) -> int:
-        return sum(each.error is not None for each in self.scenes)
-
 
 def score_scene(name: str, truth: Marks, found: Marks) -> ScoredScene:
     plain = bool(truth.labels) and all(fold(label).isalnum() for label in truth.labels)

@@ -27,6 +27,8 @@ workspace = "workspace"
 chars = "{CHARS}"
 methods = ["words", "class-distance"]
 {{extra}}
+[scenes]
+count = 0
 [words]
 copies = 8
 passes = 1

@@ -1,6 +1,7 @@
 """The commands that run a flow: run, sweep, evaluate and dashboard."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -165,12 +166,22 @@ def dashboard(
         )
 
 
+def _spotting_lines(summary: "RunSummary") -> Iterator[tuple[str, str]]:
+    spotted = [each for each in summary.results if "f1" in each]
+    several = len({each["model"] for each in spotted}) > 1
+    for each in spotted:
+        name = f"{each['method']} ({each['model']})" if several else each["method"]
+        f1 = "" if each["f1"] is None else f"F1 {each['f1']:.1f}, "
+        yield f"Spotting {each['data']}", f"{f1}{each['false']} false ({name})"
+
+
 def _print(summary: "RunSummary", as_json: bool) -> None:
     if as_json:
         print(json.dumps(asdict(summary), default=dict, ensure_ascii=False))
         return
     note = " on seen fonts" if summary.seen_fonts else ""
     lines = [(name, f"{rate:.1f}%{note}") for name, rate in summary.rates.items()]
+    lines += _spotting_lines(summary)
     if summary.computed or summary.reused:
         lines.append(
             ("Glyph and part shards", f"{summary.computed} computed, {summary.reused} reused")

@@ -1,17 +1,13 @@
 """Annotated scenes, in the form that `spot --format jsonl` prints."""
 
-import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from glyphparts.errors import UsageError
 from glyphparts.glyph import Floats
-from glyphparts.inputs.text import read_text
 from glyphparts.scripts import script_of
 
 MIXTURE = "mixture"
@@ -27,7 +23,7 @@ class Marks:
     text: str = ""
 
     @classmethod
-    def from_record(cls, record: dict[str, Any]) -> "Marks":
+    def from_record(cls, record: Mapping[str, Any]) -> "Marks":
         characters = record.get("characters") or []
         quads = np.array([each["quad"] for each in characters], np.float32)
         quads = quads.reshape(len(characters), 4, 2)
@@ -51,18 +47,3 @@ class Marks:
 def script_family(label: str) -> str:
     """Tables by script count digits as Latin."""
     return script_of(label).replace("digits", "latin")
-
-
-def read_marks(path: Path) -> Iterator[tuple[str, Marks | None]]:
-    """Each line's image and characters; None where the line records an error."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-            yield str(record["image"]), None if "error" in record else Marks.from_record(record)
-        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-            raise UsageError(
-                f"{path}, line {number}: expected an object with an image, and characters that "
-                "each have a label and a quad of four [x, y]"
-            ) from None

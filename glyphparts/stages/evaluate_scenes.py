@@ -2,10 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -13,22 +13,31 @@ import numpy as np
 import pyarrow as pa
 
 from glyphparts.config import Config
-from glyphparts.errors import ImageError, UsageError
-from glyphparts.inputs.charsets import Characters
+from glyphparts.errors import ImageError
+from glyphparts.inputs.charsets import Characters, resolve_characters
 from glyphparts.progress import log
 from glyphparts.reports.scene_scores import SceneEvaluation, ScoredScene, score_scene
-from glyphparts.scenes.truth import Marks, read_marks, script_family
+from glyphparts.scenes.truth import Marks, script_family
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
 from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.results import SpotResult
 from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import SpotOptions
+from glyphparts.stages.given_answers import match_records
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.scenes import KnownScene, Picture, SceneSet, generate_scenes, scene_pixels
+from glyphparts.stages.scenes import (
+    KnownScene,
+    Picture,
+    SceneSet,
+    checked_marks,
+    generate_scenes,
+    scene_pixels,
+)
 from glyphparts.stages.split import Dataset
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import Parquet
 from glyphparts.storage.model_file import Model
+from glyphparts.storage.runs import SkippedRecord
 from glyphparts.storage.shards import Shard
 from glyphparts.workers import use_workers
 
@@ -55,14 +64,31 @@ class SceneTrial:
 
 
 def evaluate_run_scenes(
-    runner: Runner, model: Shard[Model], dataset: Dataset, config: Config, model_name: str = ""
+    runner: Runner, model: Shard[Model], dataset: Dataset, config: Config
 ) -> list[SceneEvaluation]:
     """Generate scenes in a run's taught fonts and in its test fonts, and evaluate on them."""
     sets = generate_scenes(runner, dataset.train, config.scenes, config.seed, "taught fonts")
     if not dataset.seen_fonts:
         sets += generate_scenes(runner, dataset.held_out, config.scenes, config.seed, "test fonts")
-    methods = [m for m in SCENE_METHODS if m == DEFAULT_SCENE_METHOD or m in config.methods]
-    trials = [SceneTrial(model_name, model, method, each) for method in methods for each in sets]
+    methods = dict.fromkeys([DEFAULT_SCENE_METHOD, *scene_methods(config)])
+    trials = [
+        SceneTrial(model.fingerprint[:8], model, method, each)
+        for method in methods
+        for each in sets
+    ]
+    return evaluate_scenes(runner, trials)
+
+
+def evaluate_given_scenes(
+    runner: Runner, models: Mapping[str, Shard[Model]], sets: Sequence[SceneSet], config: Config
+) -> list[SceneEvaluation]:
+    characters = resolve_characters(config.chars, config.charset)
+    trials = [
+        SceneTrial(name, model, method, scenes, characters)
+        for name, model in models.items()
+        for method in scene_methods(config)
+        for scenes in sets
+    ]
     return evaluate_scenes(runner, trials)
 
 
@@ -84,17 +110,26 @@ def evaluate_scenes(runner: Runner, trials: Sequence[SceneTrial]) -> list[SceneE
 
 
 def score_predictions(scenes: SceneSet, predictions: Path) -> SceneEvaluation:
-    """Score another program's JSON Lines. Its images are matched by file name."""
-    answers: dict[str, Marks | None] = {}
-    for image, marks in read_marks(predictions):
-        if answers.setdefault(PureWindowsPath(image).name, marks) is not marks:
-            raise UsageError(f"{predictions} has two images named {PureWindowsPath(image).name}")
-    nothing = Marks.from_record({})
+    """Score another program's JSON Lines."""
+    names = [each.name.replace("\\", "/") for each in scenes.scenes]
     scored = [
-        score_scene(each.name, each.truth, answers.get(PureWindowsPath(each.name).name) or nothing)
-        for each in scenes.scenes
+        score_scene(scene.name, scene.truth, checked_marks(record, predictions))
+        for scene, record in zip(scenes.scenes, match_records(predictions, names), strict=True)
     ]
-    return _evaluation("", predictions.name, scenes, scored)
+    return _evaluation(str(predictions), "predictions", scenes, scored)
+
+
+def scene_methods(config: Config) -> list[str]:
+    named = [name for name in dict.fromkeys(config.methods) if name in SCENE_METHODS]
+    return named or [DEFAULT_SCENE_METHOD]
+
+
+def unreadable_scenes(evaluations: Sequence[SceneEvaluation]) -> list[SkippedRecord]:
+    """The images that could not be read, whose characters count as missed. Each gets a warning."""
+    errors = {s.name: s.error for each in evaluations for s in each.scenes if s.error}
+    for name, error in errors.items():
+        log.warning("%s: %s", name, error)
+    return [SkippedRecord(path=name, reason=error) for name, error in errors.items()]
 
 
 def _evaluation(
@@ -109,7 +144,6 @@ def _score(scene: KnownScene, row: dict[str, Any]) -> ScoredScene:
     record = json.loads(row["record"])
     scored = score_scene(scene.name, scene.truth, Marks.from_record(record))
     if "error" in record:
-        log.error("%s: %s", scene.name, record["error"])
         return replace(scored, error=record["error"])
     seconds = dict(zip(row["steps"], row["seconds"], strict=True))
     return replace(scored, features=row["features"], seconds=seconds)

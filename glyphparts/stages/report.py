@@ -9,6 +9,7 @@ from importlib.metadata import version
 from glyphparts.reports.comparison import compare_inputs
 from glyphparts.reports.pages import render_history, render_report
 from glyphparts.reports.results import Results
+from glyphparts.reports.scene_scores import summarise
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.split import Dataset
 from glyphparts.storage.runs import (
@@ -49,7 +50,7 @@ class RunSummary:
     current_model: str | None
     promotion: Promotion | None
     rates: dict[str, float]  # case-folded per cent, by method
-    results: list[dict[str, str | float]]  # `model`, `method`, `data`, and `rate` or `f1`
+    results: list[dict[str, str | float | None]]  # `model`, `method`, `data`, and `rate` or `f1`
     computed: int  # glyph and part shards
     reused: int
     seen_fonts: bool
@@ -134,6 +135,11 @@ def _summarise(results: Results, workspace: Workspace) -> RunSummary:
         results=[
             {"model": each.model, "method": each.method, "data": each.data, "rate": each.rate}
             for each in results.undistorted
+        ]
+        + [
+            {"model": each.model, "method": each.method, "data": each.data, "f1": each.f1}
+            | {"false": summarise(each.scenes)["false"]}
+            for each in results.scenes
         ],
         computed=sum(each.computed for each in counted),
         reused=sum(each.reused for each in counted),

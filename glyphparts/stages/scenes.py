@@ -16,8 +16,9 @@ from glyphparts.inputs.images import find_images, read_image
 from glyphparts.inputs.labels import resolve_listed_path
 from glyphparts.scenes.generate import generate_scene
 from glyphparts.scenes.settings import ScenePlan, SceneSettings
-from glyphparts.scenes.truth import MIXTURE, Marks, read_marks, script_family
-from glyphparts.stages.dataset import GlyphSet, Member, image_set_name
+from glyphparts.scenes.truth import MIXTURE, Marks, script_family
+from glyphparts.stages.dataset import GlyphSet, Member
+from glyphparts.stages.given_answers import Record, read_records
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import Job, stage
@@ -119,13 +120,23 @@ def _known(name: str, shard: Shard[pa.Table]) -> KnownScene:
 def given_scenes(runner: Runner, truth: Path) -> SceneSet:
     """The scenes of a truth file, whose images are named relative to it."""
     scenes = []
-    for image, marks in read_marks(truth):
-        path = resolve_listed_path(image, truth)
-        if marks is not None:
-            scenes.append(KnownScene(image, runner.share(path) if path.is_file() else None, marks))
+    for record in read_records(truth):
+        path = resolve_listed_path(record["image"], truth)
+        picture = runner.share(path) if path.is_file() else None
+        if "error" not in record:
+            scenes.append(KnownScene(record["image"], picture, checked_marks(record, truth)))
     if not scenes:
         raise UsageError(f"{truth} lists no scene")
-    return SceneSet(image_set_name(truth), tuple(scenes))
+    return SceneSet(str(truth), tuple(scenes))
+
+
+def checked_marks(record: Record, origin: Path) -> Marks:
+    try:
+        return Marks.from_record(record)
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+        raise UsageError(
+            f"{origin}: each character of {record['image']} needs a label and a quad of four [x, y]"
+        ) from None
 
 
 def scene_pixels(picture: Picture | None) -> Pixels:
