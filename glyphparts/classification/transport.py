@@ -1,15 +1,15 @@
 """The least cost of assigning parts to words so that they form one of many histograms."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Indices
+from glyphparts.kernels import kernel
 
 Costs = NDArray[np.float64]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def scale_histograms(histograms: Indices, total: int) -> Indices:
     """Scale each row to sum to `total`, by largest remainders. Of equal ones the first wins."""
     count, words = histograms.shape
@@ -29,7 +29,7 @@ def scale_histograms(histograms: Indices, total: int) -> Indices:
     return scaled
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _least(values: NDArray[np.float64 | np.int64], sign: int) -> int:
     """argmin, or with a sign of -1 argmax. NumPy's take seconds to compile."""
     best = 0
@@ -39,7 +39,7 @@ def _least(values: NDArray[np.float64 | np.int64], sign: int) -> int:
     return best
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _price_moves(costs: Costs, chosen: Indices, word: int, moves: Costs, movers: Indices) -> None:
     """For each other word, the part that is cheapest to move there from `word`, and its cost."""
     for other in range(costs.shape[1]):
@@ -52,7 +52,7 @@ def _price_moves(costs: Costs, chosen: Indices, word: int, moves: Costs, movers:
                     moves[word, other], movers[word, other] = change, part
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _cheapest_path(moves: Costs, surplus: Indices, prices: Costs, previous: Indices) -> int:
     """Dijkstra from the words with a surplus to one that lacks parts, which is returned.
 
@@ -76,7 +76,7 @@ def _cheapest_path(moves: Costs, surplus: Indices, prices: Costs, previous: Indi
     return word
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _reassign(costs: Costs, counts: Indices, chosen: Indices, prices: Costs) -> float:
     """Solve the transportation problem for `counts` by successive shortest paths.
 
@@ -109,7 +109,7 @@ def _reassign(costs: Costs, counts: Indices, chosen: Indices, prices: Costs) -> 
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def cheapest_histogram(costs: Costs, histograms: Indices, ceiling: float) -> tuple[float, int]:
     """The least total of (parts, words) costs under any one histogram, and how many were solved.
 

@@ -1,10 +1,10 @@
 """SURF's detector (Bay, Ess, Tuytelaars and Van Gool, 2008, section 3)."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.kernels import kernel
 
 # (H + 1, W + 1). Sums over a large image wrap around, and the differences are right all the same.
 Integral = NDArray[np.int32]
@@ -14,7 +14,7 @@ _CROSS_WEIGHT = 0.9  # equation 3: makes up for the box filters' departure from 
 _SCALE_PER_SIDE = 1.2 / 9  # the 9 x 9 filters stand for a Gaussian of sigma 1.2
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def integrate(image: Pixels) -> Integral:
     height, width = image.shape
     integral = np.zeros((height + 1, width + 1), np.int32)
@@ -27,7 +27,7 @@ def integrate(image: Pixels) -> Integral:
     return integral
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def hessian_responses(integral: Integral, lobe: int, step: int, out: Floats) -> None:
     """The determinant at every `step`th pixel where filters of side 3 * lobe fit the image."""
     height, width = integral.shape[0] - 1, integral.shape[1] - 1
@@ -56,7 +56,7 @@ def hessian_responses(integral: Integral, lobe: int, step: int, out: Floats) -> 
             row[column] = dxx * dyy - (_CROSS_WEIGHT * dxy) ** 2
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _is_peak(cube: Floats) -> bool:
     """Whether the centre of a 3 x 3 x 3 cube is its maximum. Of equal values the first wins."""
     for i in range(27):
@@ -66,7 +66,7 @@ def _is_peak(cube: Floats) -> bool:
     return True
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _peak_offset(cube: Floats) -> tuple[float, float, float]:
     """The (x, y, layer) of the fitted quadratic's top; not finite where the fit is singular."""
     twice = 2.0 * cube[1, 1, 1]
@@ -90,7 +90,7 @@ def _peak_offset(cube: Floats) -> tuple[float, float, float]:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def detect_blobs(integral: Integral, threshold: float, octaves: int, first_step: int) -> Floats:
     """Rows of (x, y, scale, response): the interpolated maxima over position and scale."""
     height, width = integral.shape[0] - 1, integral.shape[1] - 1

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.kernels import kernel
 from glyphparts.parts import Keypoints
 from glyphparts.parts.fast_hessian import Integral, detect_blobs, integrate
 
@@ -54,7 +54,7 @@ class Surf:
         return Keypoints(blobs[:, :2], blobs[:, 2] * _SAMPLES, angles, descriptors)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _haar(integral: Integral, x: float, y: float, half: int) -> tuple[float, float]:
     """Responses along x and y of wavelets of side 2 * half; zero where they leave the image."""
     left, top = int(x + 1) - half, int(y + 1) - half
@@ -71,7 +71,7 @@ def _haar(integral: Integral, x: float, y: float, half: int) -> tuple[float, flo
     return float(dx), float(dy)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _orient(integral: Integral, blobs: Floats) -> Floats:
     """The direction of the longest sum of responses within a window of 60 degrees."""
     angles = np.zeros(len(blobs), np.float32)
@@ -97,7 +97,7 @@ def _orient(integral: Integral, blobs: Floats) -> Floats:
     return angles
 
 
-@njit(cache=True, nogil=True, fastmath=True)  # fastmath lets the sums be reordered
+@kernel(fastmath=True)  # fastmath lets the sums be reordered
 def _sum_wavelets(integral: Integral, blobs: Floats, angles: Floats) -> Floats:
     """(N, 16 cells, 2, 4): sums of du, |du|, dv and |dv|, split by the other response's sign."""
     sums = np.zeros((len(blobs), _CELLS * _CELLS, 2, 4), np.float32)
