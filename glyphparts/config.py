@@ -71,7 +71,7 @@ class Config(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     workspace: Location = DEFAULT_WORKSPACE
 
     # The data set
@@ -82,7 +82,7 @@ class Config(BaseModel):
     chars: Names = ()
     charset: Names = ()
     fold_case: bool = False
-    glyph_size: int = Field(64, ge=16, le=1024)  # pixels along the ink's longest side
+    glyph_size: int = Field(default=64, ge=16, le=1024)  # pixels along the ink's longest side
     split: Literal["family", "none"] = "family"
     validation_share: Share = 0.1
     test_share: Share = 0.2
@@ -98,7 +98,7 @@ class Config(BaseModel):
     sift: Sift = Sift()
     surf: Surf = Surf()
     frame: Frame | None = None  # each extractor has its own default
-    bag_words: int = Field(8, ge=1, le=256)  # for each class
+    bag_words: int = Field(default=8, ge=1, le=256)  # for each class
     local_ransac: LocalRansacSettings = LocalRansacSettings()
 
     # Evaluation and operation

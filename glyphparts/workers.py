@@ -8,7 +8,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _bound: ContextVar[int | None] = ContextVar("workers", default=None)
+_abandoned: ContextVar[Callable[[], bool]] = ContextVar("abandoned", default=lambda: False)
 
 
 def worker_count() -> int:
@@ -48,6 +49,24 @@ def rebound_workers(count: int | None) -> Iterator[None]:
         _bound.reset(token)
 
 
+@contextmanager
+def until(abandoned: Callable[[], bool]) -> Iterator[None]:
+    """Make the enclosed maps raise CancelledError once `abandoned()`, as threads get no signals."""
+    token = _abandoned.set(abandoned)
+    try:
+        yield
+    finally:
+        _abandoned.reset(token)
+
+
+def _while_wanted(items: Iterable[Item]) -> Iterator[Item]:
+    abandoned = _abandoned.get()
+    for item in items:
+        if abandoned():
+            raise CancelledError
+        yield item
+
+
 def _start_thread() -> None:
     _bound.set(1)  # a map inside a map runs serially
     threadpool_limits(1, user_api="openmp")  # OpenMP keeps its limit for each thread
@@ -57,15 +76,15 @@ def _start_thread() -> None:
 def thread_pool() -> Iterator[Callable[..., Iterator[Any]]]:
     """An ordered map on threads that outlive each call, for many rounds of short work."""
     if worker_count() == 1:
-        yield map
+        yield lambda function, items: map(function, _while_wanted(items))
         return
     with ThreadPoolExecutor(worker_count(), initializer=_start_thread) as pool:
-        yield pool.map
+        yield lambda function, items: pool.map(function, _while_wanted(items))
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """A lazy, ordered map that reads only a few items ahead, so memory stays flat."""
-    workers = worker_count()
+    workers, items = worker_count(), _while_wanted(items)
     if workers == 1:
         yield from map(function, items)
         return

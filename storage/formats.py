@@ -69,8 +69,8 @@ class Parquet:
             _read_sealed(workspace, name)
             return
         size = workspace.size(name)
-        tail = memoryview(workspace.read(name, start=max(0, size - _TAIL_BYTES)))
-        at = _seal_position(tail)
+        tail = workspace.read(name, start=max(0, size - _TAIL_BYTES))
+        at = _seal_position(memoryview(tail))
         if tail[at : at + 16] != b"%016x" % size or tail[-4:] != b"PAR1":
             raise ValueError("it has the wrong length")
 

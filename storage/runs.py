@@ -169,7 +169,7 @@ def printable(value: object) -> str:
 
 
 def flatten_settings(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         is_table = isinstance(value, dict)
         flat |= flatten_settings(value, f"{prefix}{key}.") if is_table else {prefix + key: value}

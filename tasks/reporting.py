@@ -74,8 +74,10 @@ def publish_report(runner: Runner, results: Results) -> RunSummary:
     link = f"{pages}/{record.file('report.html')}" if pages else link
     create_link_artifact(link, "Open the report", f"{record.kind}-report", "The full report")
     if summary.results:
-        create_table_artifact(list(summary.results), f"{record.kind}-rates")
-    create_table_artifact([dict(each) for each in record.stages], f"{record.kind}-stages")
+        create_table_artifact(list(summary.results), f"{record.kind}-rates", "Per cent right")
+    create_table_artifact(
+        [dict(each) for each in record.stages], f"{record.kind}-stages", "Shards, time and memory"
+    )
     _show_pictures(results)
     for verdict in record.held.values():
         announce("font.held", record, verdict.name)

@@ -2,8 +2,8 @@
 
 import errno
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError, as_completed, wait
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 from prefect import task
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import State
 from prefect.settings import PREFECT_API_URL
-from prefect.states import State
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from glyphparts.errors import GlyphpartsError, UsageError
@@ -23,9 +23,10 @@ from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import Job
 from glyphparts.storage.shards import InputFile
 from glyphparts.storage.workspace import Workspace
-from glyphparts.workers import use_workers, worker_count
+from glyphparts.workers import until, use_workers, worker_count
 
 _BATCHES_PER_WORKER = 8  # enough to even out the load; a task costs 5 to 100 ms
+_WIND_DOWN_SECONDS = 3
 _LASTING = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.ENOTDIR}
 
 
@@ -45,7 +46,7 @@ class Batch:
         self.abandoned = False
 
     def build(self) -> None:
-        with use_workers(self.cores):
+        with use_workers(self.cores), until(lambda: self.abandoned), suppress(CancelledError):
             for job in self.jobs:
                 if not self.abandoned:
                     job.build(self.workspace)
@@ -71,6 +72,7 @@ class PrefectRunner(Runner):
         super().__init__(workspace)
         self._threads = threads
         self._cluster = cluster
+        self._running: list[Any] = []
 
     def share(self, path: Path) -> InputFile:
         local = super().share(path)
@@ -101,9 +103,11 @@ class PrefectRunner(Runner):
         finally:
             for batch in batches:
                 batch.abandoned = True
+            wait([each for each in self._running if not each.cancel()], _WIND_DOWN_SECONDS)
 
     def _finish_on_threads(self, name: str, batches: Sequence[Batch]) -> Iterator[Batch]:
         futures = {self._submit(self._threads, name, batches, each): each for each in batches}
+        self._running = list(futures)
         for future in as_completed(futures):
             future.result().result()
             yield futures[future]
@@ -122,7 +126,7 @@ class PrefectRunner(Runner):
             else client.submit(each.build, pure=False, retries=2): each
             for each in batches
         }
-        for future in distributed.as_completed(futures, loop=client.loop):
+        for future in distributed.as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
             if isinstance(state := future.result(), State):
                 state.result()
             yield futures[future]
@@ -152,13 +156,13 @@ def open_runner(workspace: Workspace, scheduler: str | None) -> Iterator[Prefect
             yield PrefectRunner(workspace, threads, cluster)
         except BaseException as error:
             if not isinstance(error, Exception):
-                stack.pop_all()  # on a signal, do not wait for a job that may take minutes
+                stack.pop_all()  # on a signal, do not wait for a job that is deep in a kernel
             raise
 
 
 def _connect(stack: ExitStack, scheduler: str) -> Any:
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise UsageError("a Dask scheduler needs the `dask` extra to be installed") from None
     cluster = stack.enter_context(DaskTaskRunner(address=scheduler, client_kwargs={"timeout": 10}))

@@ -26,15 +26,16 @@ OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-pro
 
 def finished_run(url):
     runs = httpx.post(f"{url}/api/flow_runs/filter").json()
-    return next((run for run in runs if run["end_time"]), None)
+    # On a slow machine the next minute's run overlaps the first, and is cancelled.
+    return next((run for run in runs if run["end_time"] and run["state_name"] != "Cancelled"), None)
 
 
 def check_pages(page, url, run):
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=40_000)
     page.goto(f"{url}/v2/runs/flow-run/{run['id']}")
     expect(page.get_by_text(run["name"]).first).to_be_visible()
     page.get_by_role("tab", name="Task Runs").click()
-    expect(page.get_by_text(re.compile(r"predictions \d+ of \d+")).first).to_be_visible()
+    expect(page.get_by_text(re.compile(r"[a-z] \d+ of \d+")).first).to_be_visible()
     page.get_by_role("tab", name="Artifacts").click()
     expect(page.get_by_text("run-rates").first).to_be_visible()
 
@@ -45,7 +46,7 @@ def check_pages(page, url, run):
         page.goto(f"{url}/v2/artifacts/artifact/{artifacts[key]['id']}")
 
     show("progress")
-    expect(page.get_by_role("progressbar").first).to_be_visible()
+    expect(page.get_by_text("Progress: 100%")).to_be_visible()
     show("run-rates")
     expect(page.get_by_role("cell", name="class-distance")).to_be_visible()
     show("run-mistakes")

@@ -1,5 +1,7 @@
 """The command line: one module a command, each importing what is heavy only when it runs."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -71,6 +73,9 @@ def _exit_now(status: int) -> NoReturn:
 def main() -> None:
     # Set before any library loads; `use_workers` can bound only those that are already loaded.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    # Imports make millions of objects and no garbage, yet the collector would search them often.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings = logging.StreamHandler()

@@ -72,7 +72,7 @@ def read_records(path: Path) -> list[Record]:
     if path.suffix.lower() in (".csv", ".tsv"):
         rows = read_table(path, {"path": PATH_HEADINGS, "label": LABEL_HEADINGS})
         return [{"image": row.cells[0], "label": row.cells[1]} for row in rows]
-    records = []
+    records: list[Record] = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             record = json.loads(line) if line.strip() else {"image": ""}

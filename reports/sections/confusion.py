@@ -28,7 +28,7 @@ def _matrix(evaluation: Evaluation) -> dict[str, object]:
     ranked = dict.fromkeys([*(label for pair in errors for label in pair), *totals])
     return {
         "evaluation": evaluation,
-        "labels": sorted(list(ranked)[:_MOST_CLASSES]),
+        "labels": sorted(list(ranked)[:_MOST_CLASSES], key=str),
         "cut": len(ranked) > _MOST_CLASSES,
         "counts": counts,
         "totals": totals,
