@@ -9,7 +9,6 @@ import os
 import pickle
 import subprocess
 import sys
-import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +18,7 @@ from glyphparts.errors import FontError, GlyphpartsError
 
 _SECONDS = 15.0
 _SECONDS_PER_BYTE = 20e-6  # unpacking a WOFF2 in Python is slow
+_WATCHDOG_STATUS = 1  # faulthandler's; a crash gives a signal
 _PIPE_FAULTS = (EOFError, OSError, pickle.UnpicklingError)
 
 
@@ -58,7 +58,7 @@ def call_reader(function: str, path: Path, *arguments: object) -> Any:
     seconds = _SECONDS + _SECONDS_PER_BYTE * path.stat().st_size
     # The font may be innocent (a kill, a pause with Ctrl-Z), so a new helper tries again.
     for attempt in (_idle_helper, _Helper):
-        helper, started = attempt(), time.monotonic()
+        helper = attempt()
         try:
             answer = helper.ask((function, (path.absolute(), *arguments), seconds))
         except BaseException as error:
@@ -74,7 +74,7 @@ def call_reader(function: str, path: Path, *arguments: object) -> Any:
         raise GlyphpartsError(
             "the font reader does not start; `python -m glyphparts.fonts.helper` says why"
         )
-    if time.monotonic() - started >= seconds:
+    if helper.process.returncode == _WATCHDOG_STATUS:
         raise FontError(f"reading it took more than {seconds:.0f} s")
     raise FontError("it crashes the font library")
 

@@ -59,7 +59,8 @@ def _copy_pixels(image: Image.Image) -> Pixels:
         return np.array(image)
     pixels = np.empty((height, width, 3) if image.mode == "RGB" else (height, width), np.uint8)
     for top in range(0, height, rows):
-        pixels[top : top + rows] = image.crop((0, top, width, min(top + rows, height)))
+        strip = image.crop((0, top, width, min(top + rows, height)))
+        pixels[top : top + rows] = np.asarray(strip)
     return pixels
 
 
