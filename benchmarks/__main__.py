@@ -6,7 +6,18 @@ from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import crops, formats, lines, machine, pipeline, scenes, speed, surf, teaching, workers
+from benchmarks import (
+    crops,
+    formats,
+    lines,
+    machine,
+    pipeline,
+    scenes,
+    speed,
+    surf,
+    teaching,
+    workers,
+)
 from benchmarks.harness import Bench, NotRun
 from glyphparts.fonts.catalogue import installed_font_folders
 
@@ -14,6 +25,7 @@ TABLES = {
     "machine": machine.table,
     "teach": teaching.time_table,
     "crops": crops.rate_table,
+    "methods": crops.method_table,
     "confidence": crops.confidence_table,
     "taught-font": teaching.taught_font_table,
     "extend": teaching.extension_table,

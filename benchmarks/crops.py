@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,14 +60,23 @@ def crop_sets(bench: Bench) -> list[CropSet]:
 
 
 def classify(
-    crops: CropSet, model_path: Path, limited: bool = True
+    crops: CropSet, model_path: Path, limited: bool = True, method: str = "words"
 ) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    """Whether each answer is right, and its confidence."""
+    """Whether each answer is right, and its confidence together with its other case's."""
     limit = ["--chars", " ".join(crops.allowed)] if limited else []
     command = ["classify", *crops.paths, "--model", model_path, *limit, "--format", "jsonl"]
-    records = glyphparts(*command).records
-    confidence = np.array([each.get("confidence") or 0.0 for each in records])
+    records = glyphparts(*command, "--method", method).records
+    confidence = np.array([_folded_confidence(each) for each in records])
     return crops.right([each.get("label") for each in records]), confidence
+
+
+def _folded_confidence(record: dict[str, Any]) -> float:
+    if record.get("label") is None:
+        return 0.0
+    readings = [record, *record["alternatives"]]
+    # A set, because labels that a font draws identically repeat one class's confidence.
+    same = {each["confidence"] for each in readings if fold(each["label"]) == fold(record["label"])}
+    return float(sum(same))
 
 
 def per_cent(flags: NDArray[np.bool_]) -> float | None:
@@ -95,10 +105,24 @@ def rate_table(bench: Bench) -> Table:
     return table
 
 
+def method_table(bench: Bench) -> Table:
+    table = Table(
+        "Methods",
+        "Per cent right on `decorative`, with case folded, from the listed faces' dense parts.",
+        ["Method", "Right"],
+    )
+    for crops in crop_sets(bench):
+        if crops.name == "decorative":
+            path = model(bench, "the listed faces with all parts")
+            for method in ("words", "class-distance", "single-voting"):
+                table.add(method, per_cent(classify(crops, path, method=method)[0]))
+    return table
+
+
 def confidence_table(bench: Bench) -> Table:
     table = Table(
         "Confidence",
-        f"Answers with a confidence of {_CONFIDENT} or more, in per cent.",
+        f"Answers with a confidence of {_CONFIDENT} or more, in per cent; c and C are one answer.",
         ["Set", "Model", "Share of all answers", "Right among them"],
     )
     for crops in crop_sets(bench):

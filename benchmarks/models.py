@@ -17,6 +17,10 @@ def listed_faces(bench: Bench) -> list[Path]:
     return [bench.font(row.cells[0]) for row in read_table(listing, {"path": ()})]
 
 
+def _listed(bench: Bench) -> list[object]:
+    return [*listed_faces(bench), "--charset", "latin"]
+
+
 def _rye(bench: Bench) -> list[object]:
     return [bench.path("scenes", "latin", "Rye-Regular.ttf"), "--chars", SIGN_CHARACTERS]
 
@@ -30,7 +34,12 @@ RECIPES: dict[str, Callable[[Bench], list[object]]] = {
     "one Latin font": lambda bench: [bench.font("DejaVuSans.ttf"), *LATIN_AND_DIGITS],
     "IPAGothic": _gothic,
     "IPAGothic and IPAMincho": lambda bench: [bench.font("ipam.ttf"), *_gothic(bench)],
-    "the listed faces": lambda bench: [*listed_faces(bench), "--charset", "latin"],
+    "the listed faces": _listed,
+    "the listed faces with all parts": lambda bench: [
+        *_listed(bench),
+        "--method",
+        "class-distance",
+    ],
     "handwritten-train": lambda b: ["--images", b.path("crops", "handwritten-train", "labels.csv")],
     "Rye": _rye,
     "IPAGothic for local-ransac": lambda bench: [*_gothic(bench), "--method", "local-ransac"],

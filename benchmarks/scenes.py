@@ -11,7 +11,8 @@ from benchmarks.models import model
 from glyphparts.inputs.labels import resolve_listed_path
 from glyphparts.peers import rapidocr
 from glyphparts.reports.scene_scores import score_scene, summarise
-from glyphparts.scenes.truth import Marks, read_marks
+from glyphparts.scenes.truth import Marks
+from glyphparts.stages.given_answers import read_records
 
 # Every other set is read by the model of IPAGothic.
 MODELS_OF_SET = {"latin": ["Rye"], "photos": ["bundled"], "empty": ["IPAGothic", "bundled"]}
@@ -33,9 +34,9 @@ class SceneSet:
 def scene_sets(bench: Bench) -> list[SceneSet]:
     sets = []
     for name, listing in bench.sets("scenes", "truth.jsonl").items():
-        known = [(image, marks) for image, marks in read_marks(listing) if marks is not None]
-        paths = [resolve_listed_path(image, listing) for image, _ in known]
-        sets.append(SceneSet(name, paths, [marks for _, marks in known]))
+        records = read_records(listing)
+        paths = [resolve_listed_path(each["image"], listing) for each in records]
+        sets.append(SceneSet(name, paths, [Marks.from_record(each) for each in records]))
     return sets
 
 
