@@ -17,7 +17,7 @@ from glyphparts.storage.model_file import Model
 
 _MAX_MARGIN = 24  # pixels around a region, so that a tight one does not cut its characters
 _SMALL = 200_000  # pixels; a larger region is seldom just a line or two
-_STROKES = frozenset("`'\".,:;-_/\\|^~")
+_STROKES = frozenset("`'\".,:;-_/\\|^~=!<>()[]")
 
 
 class SceneReader:

@@ -8,7 +8,7 @@ from glyphparts.scripts import script_of
 
 # Shapes that differ by little but size, place or script.
 LOOK_ALIKES = (
-    *("cC", "oO0", "sS", "vV", "wW", "xX", "zZ", "uU", "pP", "lI1|", ",'", "-_", "-ー一"),
+    *("cC", "oO0", "sS", "vV", "wW", "xX", "zZ", "uU", "pP", "lI1|i!", ",'", "-_", "-ー一"),
     *("ロ口", "カ力ヵ", "エ工ェ", "ニ二", "ハ八", "タ夕", "ト卜", "ヘへ", "ベべ", "ペぺ"),
     *(
         "あぁ",
@@ -32,9 +32,11 @@ _START = "start"
 _JAPANESE = ("hiragana", "katakana", "kanji")
 _RARE = {"|": 1.5, "\\": 1.0, "`": 1.0, "_": 0.5, "~": 0.5, "^": 0.5}
 
-# The kind of the last letter or digit, and how near it is: 0 adjacent, 1 past a mark, 2 a space.
+# The kind of the last letter or digit, and how near it is: 0 adjacent, 1 past a joiner, 2 past a
+# space, 3 past another mark.
 State = tuple[str, int]
-_NEARNESS = (1.0, 0.4, 0.1)
+_NEARNESS = (1.0, 0.4, 0.1, 0.4)
+_JOINERS = frozenset("-.,:'/&+×、。・")  # the marks that are usual within a word
 
 
 def likeliest(options: Sequence[Sequence[tuple[str, float]]], spaces: Sequence[bool]) -> list[int]:
@@ -63,7 +65,9 @@ def _step(state: State, label: str) -> tuple[float, State]:
     last, distance = state
     if not label.isalnum():
         among_japanese = label.isascii() and last in _JAPANESE and distance == 0
-        return _RARE.get(label, 0) + 0.3 + among_japanese, (last, max(distance, 1))
+        strange = label not in _JOINERS and distance < 2 and last != _START
+        following = (last, 3 if strange else max(distance, 1))
+        return _RARE.get(label, 0) + 0.3 + among_japanese, following
     kind = script_of(label)
     if label == "ー":
         return (0.0 if last in _JAPANESE[:2] and distance == 0 else 2.5), (last, 0)
@@ -71,7 +75,8 @@ def _step(state: State, label: str) -> tuple[float, State]:
         kind = "capital" if distance else "upper"
     elif label.islower():
         kind = "lower"
-    return _change(last, kind) * _NEARNESS[distance], (kind, 0)
+    within_word = 2.5 * (distance == 3 and label.isascii())
+    return _change(last, kind) * _NEARNESS[distance] + within_word, (kind, 0)
 
 
 def _change(last: str, kind: str) -> float:
@@ -81,4 +86,4 @@ def _change(last: str, kind: str) -> float:
         return 1.5 if "katakana" in (last, kind) else 0.5
     if kind == "capital" and last in ("upper", "lower"):
         return 0.0
-    return 2.5
+    return 3.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -15,6 +16,8 @@ BLURS = (0.5, 1.1, 1.8)  # sigmas of the strip's own blur to choose from, in its
 _SIDE = 40
 _SMOOTHING = 0.8  # of both pictures, so that a slight error of scale costs little
 _FINE = 4
+_SHORTLIST = 12  # templates that are compared in full, chosen by their thumbnails
+_THUMBNAIL = 10
 _FULL_INK = 0.75  # a speck of clutter is seldom this near the ink's colour
 
 
@@ -27,6 +30,16 @@ class Matches:
     centres: Reals  # (K, 2) where each template's box would lie, as a column and a row
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Blot:
+    """Some pieces of ink, made ready for comparison."""
+
+    picture: Floats
+    centroid: Reals
+    mass: float
+    peak: float
+
+
 class Matcher:
     """For lines of one direction. Templates are drawn when they are first needed."""
 
@@ -35,41 +48,67 @@ class Matcher:
         axes = slice(None, None, -1 if vertical else 1)
         self.sizes = metrics.size[: len(templates), axes] * BODY
         self._rows = HALF_HEIGHT + metrics.centre[: len(templates), axes][:, 1] * BODY
+        reach = np.abs(self._rows - HALF_HEIGHT) if vertical else 0
+        tops, bottoms = (self._rows + side * (self.sizes[:, 1] / 2 + reach) for side in (-1, 1))
+        self.band = slice(max(int(tops.min()) - 1, 0), int(bottoms.max()) + 3)  # rows with ink
         self._pictures: dict[tuple[int, float], tuple[Floats, Reals, float]] = {}
 
     def glyph(self, template: int) -> Pixels:
         ink = self._templates.ink(template)
         return np.ascontiguousarray(ink.T) if self._vertical else ink
 
-    def match(self, pieces: Sequence[Piece], among: Flags, blur: float, loose: bool) -> Matches:
-        """`loose` allows the sizes and heights of another font."""
-        columns, rows, ink = (
-            np.concatenate([getattr(piece, field) for piece in pieces])
-            for field in ("columns", "rows", "ink")
-        )
-        solid = ink >= min(0.45, ink.max())
-        extent = np.array([np.ptp(columns[solid]), np.ptp(rows[solid])]) + 1
-        slack = (2.5 + blur + (0.35 if loose else 0.08) * self.sizes).T
-        tolerance = BODY * (0.5 if self._vertical else 0.14 if loose else 0.07)
-        middle = (rows[solid].min() + rows[solid].max()) / 2
-        near = among & (np.abs(self._rows - middle) < 2 * tolerance + 1)
-        near &= (np.abs(self.sizes.T - extent[:, None]) < slack).all(axis=0)
-        templates = np.flatnonzero(near)
-        if not len(templates):
-            return Matches(templates, np.empty(0), np.empty((0, 2)))
-
+    def look_at(self, pieces: Sequence[Piece]) -> Blot:
+        columns, rows, ink = _pixels(pieces)
         centroid = np.array([columns @ ink, rows @ ink]) / ink.sum()
-        seen = _picture(columns - centroid[0], rows - centroid[1], ink, _SMOOTHING)
+        picture = _picture(columns - centroid[0], rows - centroid[1], ink, _SMOOTHING)
+        return Blot(picture, centroid, float(ink.sum()), float(ink.max()))
+
+    def match(
+        self, pieces: Sequence[Piece], among: Flags, own: list[int], blur: float, loose: bool
+    ) -> Matches | None:
+        """Search the templates of the right size and height. `own` ones skip the shortlist.
+
+        `loose` allows for the sizes and heights of another font.
+        """
+        columns, rows, ink = _pixels(pieces)
+        solid = ink >= min(0.45, ink.max())
+        x, y = (each[solid].astype(int) for each in (columns, rows))
+        left, top = x.min(), y.min()
+        extent = np.array([x.max() - left + 1, y.max() - top + 1])
+        slack = 2.5 + blur + (0.35 if loose else 0.08) * extent
+        near = among & (np.abs(self._rows - top - extent[1] / 2) < 2 * self._tolerance(loose) + 1.5)
+        leeway = np.ones(len(near))
+        leeway[own] = 2  # faint serifs can be missing from the ink's extent
+        for axis in range(2):
+            near &= np.abs(self.sizes[:, axis] - extent[axis]) < slack[axis] * leeway
+        templates = np.flatnonzero(near)
+        if len(templates) > _SHORTLIST:
+            box = np.zeros(extent[::-1], np.float32)
+            box[y - top, x - left] = ink[solid]
+            likeness = self._thumbnails @ _thumbnail(box)
+            likeness[own] += 1
+            templates = templates[np.argpartition(-likeness[templates], _SHORTLIST)[:_SHORTLIST]]
+        if not len(templates):
+            return None
+        return self.compare(self.look_at(pieces), templates, blur, loose)
+
+    def compare(self, blot: Blot, templates: Rows, blur: float, loose: bool) -> Matches:
         drawn = [self._drawn(each, blur) for each in templates.tolist()]
         pictures, offsets, masses = (np.array(each) for each in zip(*drawn, strict=True))
-        centres = centroid - offsets
-        mismatches = (
-            1 - pictures @ seen + (0.02 if loose else 0.08) * np.log(ink.sum() / masses) ** 2
-        )
-        mismatches += 0.5 * max(0, _FULL_INK - ink.max())
-        mismatches += 0.02 * ((centres[:, 1] - self._rows[templates]) / tolerance) ** 2
+        centres = blot.centroid - offsets
+        mismatches = 1 - pictures @ blot.picture + 0.5 * max(0, _FULL_INK - blot.peak)
+        mismatches += (0.02 if loose else 0.08) * np.log(blot.mass / masses) ** 2
+        mismatches += 0.02 * ((centres[:, 1] - self._rows[templates]) / self._tolerance(loose)) ** 2
         order = mismatches.argsort()
         return Matches(templates[order], mismatches[order], centres[order])
+
+    def _tolerance(self, loose: bool) -> float:
+        """For a glyph's place across the line. A column's marks may stand to either side."""
+        return BODY * (0.5 if self._vertical else 0.14 if loose else 0.07)
+
+    @cached_property
+    def _thumbnails(self) -> Floats:
+        return np.array([_thumbnail(self.glyph(each)) for each in range(len(self.sizes))])
 
     def _drawn(self, template: int, blur: float) -> tuple[Floats, Reals, float]:
         """Its picture, the way from its box's centre to its centroid, and its mass."""
@@ -85,6 +124,18 @@ class Matcher:
             picture = _picture(x, y, ink, np.hypot(_SMOOTHING, blur))
             self._pictures[template, blur] = picture, offset, float(ink.sum())
         return self._pictures[template, blur]
+
+
+def _pixels(pieces: Sequence[Piece]) -> tuple[Reals, Reals, Floats]:
+    fields = zip(*((each.columns, each.rows, each.ink) for each in pieces), strict=True)
+    columns, rows, ink = map(np.concatenate, fields)
+    return columns, rows, ink
+
+
+def _thumbnail(ink: Floats | Pixels) -> Floats:
+    small = cv2.resize(ink, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
+    flat = small.astype(np.float32).ravel()
+    return np.asarray(flat / np.sqrt(flat @ flat + 1e-9), np.float32)
 
 
 def _picture(x: Reals, y: Reals, ink: Floats, sigma: float) -> Floats:

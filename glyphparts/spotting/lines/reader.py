@@ -10,7 +10,6 @@ from itertools import groupby
 import numpy as np
 
 from glyphparts.glyph import Pixels
-from glyphparts.scripts import script_of
 from glyphparts.spotting.lines.chains import Shapes, find_chains, nearest_neighbours
 from glyphparts.spotting.lines.context import LOOK_ALIKES, LYING_IN_COLUMNS, likeliest
 from glyphparts.spotting.lines.fitting import Choices, FittedLine, direction_of, fit_line
@@ -26,11 +25,11 @@ from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import Detection, Reading
 from glyphparts.storage.model_file import Model
 
-_LOOK_ALIKE_SHARE = 0.4  # of a reading's confidence, which a look-alike gets at least
+# Of a reading's confidence, which a look-alike gets at least: with one taught face, and many.
+_LOOK_ALIKE_SHARES = (0.4, 0.75)
 _UPRIGHT_BIAS = 0.35  # in log confidence, for a character with no neighbour to follow
 _MAX_ALTERNATIVES = 4
 _MAX_GROWTH = 6  # rounds in which a line may find more characters beyond its ends
-_MARKS = "!\"#$%&'()*+,-./:;<=>?@[]、。・ー"  # those that are looked for in an untaught font
 
 
 class LineReader:
@@ -50,11 +49,8 @@ class LineReader:
                 self._alike[member] += [other for other in members if other != member]
         self._unspaced = self._where(is_unspaced)
         self._lies_down = self._where(lambda label: label in LYING_IN_COLUMNS)
-        # The spotter misses few kanji, and they are most of a Japanese model's templates.
-        sought = self._where(lambda label: script_of(label) != "kanji")
-        sought[[index for index, others in self._alike.items() if others]] = True
-        marks = self._where(lambda label: label in _MARKS)
-        self._reread = Rereader(self._templates, self._metrics, sought, marks)
+        firsts = [labels[0] if labels else "" for labels in self._labels]
+        self._reread = Rereader(self._templates, self._metrics, firsts)
 
     def __call__(self, image: Pixels, detections: list[Detection]) -> list[Line]:
         return self._lines(self._revised(image, detections) if self._revise else detections)
@@ -89,7 +85,7 @@ class LineReader:
         rights = unit(edges_of(np.array([each.quad for each in readings]))[:, 0])
         added = []
         for reading, right in zip(readings, rights, strict=True):
-            confidence = _LOOK_ALIKE_SHARE * reading.confidence
+            confidence = _LOOK_ALIKE_SHARES[not self._metrics.one_face] * reading.confidence
             if confidence < 0.1 * detection.confidence:
                 continue
             present = {
@@ -159,7 +155,8 @@ class LineReader:
         for index in np.flatnonzero(line.costs < line.costs[chosen][choices.owners] + 6).tolist():
             labels = self._labels[choices.readings[index].class_index]
             options[choices.owners[index]] += [(index, label) for label in labels]
-        costs = [[(label, line.costs[index]) for index, label in each] for each in options]
+        weight = 1.5 if self._metrics.one_face else 1.0  # a taught font's shapes outrank habit
+        costs = [[(label, weight * line.costs[index]) for index, label in each] for each in options]
         picks = [
             each[pick]
             for each, pick in zip(options, likeliest(costs, spaces.tolist()), strict=True)
@@ -215,10 +212,11 @@ def _without_doubles(lines: list[list[Detection]], spotted: list[Detection]) -> 
     local = (centres[near] - centres[:, None]) @ np.linalg.pinv(edges)
     slack = 0.45 + 0.05 * (sizes[:, None] / np.maximum(length(edges), 1e-6))
     holds = (np.abs(local) < slack[:, None]).all(axis=2) & (line_of[near] != line_of[:, None])
+    exact = is_new & (lengths > 2) & [each.confidence > 0.93 for each in found]
     lost = np.zeros(len(found), bool)
     for i, k in zip(*np.nonzero(holds & (is_new[near] | is_new[:, None])), strict=True):
         j = near[i, k]
         by_size = abs(math.log(sizes[i] / sizes[j])) > 0.4
-        ranks = [(sizes[each] * by_size, lengths[each], each) for each in (i, j)]
-        lost[min(ranks)[2]] |= not lost[max(ranks)[2]]
+        ranks = [(exact[each], sizes[each] * by_size, lengths[each], each) for each in (i, j)]
+        lost[min(ranks)[-1]] |= not lost[max(ranks)[-1]]
     return [each for each, gone in zip(found, lost, strict=True) if not gone]

@@ -29,7 +29,7 @@ def find_spaces(line: FittedLine, chosen: Rows, unspaced: Flags, metrics: Metric
     excess = pitches - (cells[1:] + cells[:-1]) / 2
     space = float(np.median(metrics.space[rows]))
     excess -= _letter_spacing(excess, space, metrics.one_face)
-    if not metrics.one_face and _is_monospaced(pitches, excess):
+    if _is_monospaced(pitches, excess):
         return np.append(False, pitches > 1.5 * _usual(pitches))
     least = np.where(unspaced[1:] & unspaced[:-1], _WIDE_SPACE, _LEAST_SPACE * space)
     # Untaught side bearings scatter, and a space must stand clear of that.
@@ -54,4 +54,7 @@ def _letter_spacing(excess: Reals, space: float, one_face: bool) -> float:
 def _is_monospaced(pitches: Reals, excess: Reals) -> bool:
     uneven = np.abs(pitches - _usual(pitches))
     in_words = uneven < 0.5 * _usual(pitches)
-    return bool(in_words.sum() > 2 and uneven[in_words].mean() < np.abs(excess[in_words]).mean())
+    if in_words.sum() < 3:
+        return False
+    by_widths = np.abs(excess[in_words] - np.median(excess[in_words])).mean()
+    return bool(uneven[in_words].mean() < 0.7 * by_widths - 0.01)

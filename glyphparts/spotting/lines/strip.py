@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.spotting.lines.metrics import Reals
+from glyphparts.spotting.lines.metrics import Reals, Rows
 from glyphparts.spotting.lines.quads import length
 from glyphparts.spotting.lines.track import Track
 
@@ -86,13 +86,28 @@ def ink_of(strip: Strip, boxes: Reals, glyphs: list[Pixels]) -> Floats:
     samples = [_colours(strip, box, glyph) for box, glyph in zip(boxes, glyphs, strict=True)]
     middles = boxes[:, ::2].mean(axis=1)
     nearest = np.searchsorted((middles[1:] + middles[:-1]) / 2, np.arange(len(strip.places)))
-    inks, contrasts = (np.array(each, np.float32)[nearest] for each in zip(*samples, strict=True))
-    difference = strip.colours - inks
+    inks, contrasts = (np.array(each, np.float32) for each in zip(*samples, strict=True))
+    nearest = _agreed(inks, contrasts)[nearest]
+    difference = strip.colours - inks[nearest]
     distance = np.sqrt(np.einsum("ijk,ijk->ij", difference, difference))
     # Closing wipes out the strokes, and leaves how far the paper behind them is from the ink.
     paper = cv2.morphologyEx(cv2.blur(distance, (3, 3)), cv2.MORPH_CLOSE, _WIDEST_STROKE)
-    cover = 1 - distance / np.maximum(paper, 0.5 * contrasts + 1)
+    cover = 1 - distance / paper.clip(0.5 * contrasts[nearest] + 1, contrasts[nearest] + 1)
     return cast(Floats, cover.clip(0, 1) * strip.inside)
+
+
+def _agreed(inks: Floats, contrasts: Floats) -> Rows:
+    """Whose colour each character takes: its neighbours', where they agree and it does not.
+
+    A character that was found in the paper between two letters has the paper's colour.
+    """
+    own = np.arange(len(inks))
+    width = min(5, len(inks))
+    near = (own - 2).clip(0, len(inks) - width)[:, None] + np.arange(width)
+    distances = np.linalg.norm(inks[near][:, None] - inks[near][:, :, None], axis=3)
+    agree = distances < 0.25 * np.median(contrasts)
+    best = (distances / 1000 - agree).sum(axis=2).argmin(axis=1)
+    return np.where(2 * agree[own, best].sum(axis=1) > width, near[own, best], own)
 
 
 def _colours(strip: Strip, box: Reals, glyph: Pixels) -> tuple[Floats, float]:
@@ -110,11 +125,12 @@ def _colours(strip: Strip, box: Reals, glyph: Pixels) -> tuple[Floats, float]:
     return ink, float(np.linalg.norm(paper - ink))
 
 
-def find_pieces(ink: Floats, boxes: Reals) -> list[Piece]:
-    """The ink within the strip, from left to right. Ink that joins characters is cut."""
+def find_pieces(ink: Floats, boxes: Reals, band: slice) -> list[Piece]:
+    """The ink within a band of rows, from left to right. Ink that joins characters is cut."""
+    ink = _own_ink(ink, band)
     count, labels, stats, _ = cv2.connectedComponentsWithStats((ink > _INK).astype(np.uint8))
-    left, top, width, height, area = stats.T
-    whole = (top > 0) & (top + height < len(ink)) & (left > 0) & (left + width < ink.shape[1])
+    left, _, width, _, area = stats.T
+    whole = (left > 0) & (left + width < ink.shape[1])
     stack_of, spans = np.zeros(count, np.uint16), [(0, 0)]
     for each in sorted(np.flatnonzero(whole & (area > 2)), key=lambda each: -width[each]):
         start, end = int(left[each]), int(left[each] + width[each])
@@ -132,6 +148,17 @@ def find_pieces(ink: Floats, boxes: Reals) -> list[Piece]:
             if len(rows):
                 pieces.append(Piece(columns + float(a), rows * 1.0, ink[rows, columns + a]))
     return sorted(pieces, key=lambda piece: piece.centroid)
+
+
+def _own_ink(ink: Floats, band: slice) -> Floats:
+    """Without what reaches in from the lines on either side, or lies beyond the band."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((ink > _INK).astype(np.uint8))
+    tops, bottoms = stats[:, 1], stats[:, 1] + stats[:, 3]
+    foreign = (tops == 0) & (bottoms < HALF_HEIGHT - 2)
+    foreign |= (bottoms == len(ink)) & (tops > HALF_HEIGHT + 2)
+    own = np.zeros_like(ink)
+    own[band] = np.where(foreign[labels[band]], 0, ink[band])
+    return own
 
 
 def _cuts(start: int, end: int, boxes: Reals) -> list[int]:
