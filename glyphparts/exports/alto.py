@@ -19,7 +19,7 @@ def write_alto(results: Iterable[SpotResult], out: IO[str]) -> None:
     first = list(islice(pages, 2)) or [SpotResult("", error="no image holds the text")]
     description = Element("Description")
     SubElement(description, "MeasurementUnit").text = "pixel"
-    if first[0].image == first[-1].image and not any(each.page for each in first):
+    if len(first) == 1 and first[0].image:
         source = SubElement(description, "sourceImageInformation")
         SubElement(source, "fileName").text = first[0].image
     out.write(_HEAD + serialise(description) + "<Layout>\n")

@@ -9,6 +9,7 @@ from glyphparts.spotting.lines.metrics import Reals
 from glyphparts.spotting.results import Quad
 
 _EDGES = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) / 2
+_NUDGE = np.array([1e-12, 0])  # gives even the zero vector a direction
 
 
 def edges_of(quads: Reals | Floats) -> Reals:
@@ -36,7 +37,8 @@ def length(vectors: Reals) -> Reals:
 
 
 def unit(vectors: Reals) -> Reals:
-    return vectors / np.maximum(length(vectors), 1e-9)[..., None]
+    nudged = vectors + _NUDGE
+    return nudged / length(nudged)[..., None]
 
 
 def dot(first: Reals, second: Reals) -> Reals:

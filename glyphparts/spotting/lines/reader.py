@@ -207,7 +207,7 @@ def _without_doubles(lines: list[list[Detection]], spotted: list[Detection]) -> 
     is_new = np.array([id(each) not in originals for each in found])
     quads = np.array([each.quad for each in found], float)
     centres, edges = quads.mean(axis=1), edges_of(quads)
-    sizes = length(edges).max(axis=1)
+    sizes = length(edges).max(axis=1, initial=1)
     near = nearest_neighbours(centres, 6)
     local = (centres[near] - centres[:, None]) @ np.linalg.pinv(edges)
     slack = 0.45 + 0.05 * (sizes[:, None] / np.maximum(length(edges), 1e-6))
