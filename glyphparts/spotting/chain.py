@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glyphparts.classification.words import Recogniser
 from glyphparts.glyph import Pixels
 from glyphparts.spotting.cuts import cut_apart, may_be_joined
-from glyphparts.spotting.evidence import exactness_of, prior_among, promise_of, weigh
+from glyphparts.spotting.evidence import exactness_of, prior_among, prior_of, promise_of, weigh
 from glyphparts.spotting.fit import fit
 from glyphparts.spotting.groups import Groups
 from glyphparts.spotting.guesses import (
@@ -27,21 +27,20 @@ from glyphparts.spotting.guesses import (
 from glyphparts.spotting.judge import Judge, distinct_views
 from glyphparts.spotting.neighbours import hear_neighbours
 from glyphparts.spotting.pieces import Records
-from glyphparts.spotting.propose import find_candidates, look_up, without_repeats
+from glyphparts.spotting.propose import Proposer, find_candidates, odds_of, without_repeats
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.readings import detections_of
 from glyphparts.spotting.scan import Scanner
 from glyphparts.spotting.select import select
 from glyphparts.spotting.settled import Settled
-from glyphparts.spotting.shapes import ShapeIndex
 from glyphparts.spotting.straighten import axes_around, squares_around, unexplained, views_of
 from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import SpotOptions, Spotted
 from glyphparts.storage.model_file import Model
 
 _SCANS = 4
-# Least merits. Neighbours can add 3.6, so a guess that promises much less than that is dropped.
-_WORTH_RIVALS, _WORTH_JUDGING, _WORTH_HEARING, _SURE = -4.0, -3.0, -3.0, 4.0
+# Least merits. Neighbours can add 5, so a guess that promises much less than that is dropped.
+_WORTH_RIVALS, _WORTH_JUDGING, _WORTH_HEARING, _SURE = -5.0, -4.0, -4.0, 3.5
 
 
 class ChainSpotter:
@@ -49,7 +48,8 @@ class ChainSpotter:
         self.options = options
         self.templates = Templates(**model.sections[SECTION])
         rows = np.flatnonzero(allowed[self.templates.classes]).astype(np.int32)
-        self.index = ShapeIndex(self.templates, rows)
+        self.proposer = Proposer(self.templates, rows)
+        self.priors = np.array([prior_of(each.label) for each in model.classes])
         self.scanner = Scanner(self.templates, rows)
         self.judge = Judge(Recogniser(model, allowed), self.templates)
 
@@ -66,19 +66,20 @@ class _Search:
         with self._timed("propose"):
             self.pyramid = Pyramid(image)
         self.settled = Settled(*image.shape[:2], self.templates)
-        self.guesses = joined([])
+        self.guesses = self.chosen = joined([])
         self.candidates = 0
+        self.resembling = np.zeros(0, np.int64)  # the candidates that are at all like a template
 
     def run(self) -> Spotted:
         levels, guesses = self._search_levels()
         self._judge(guesses)
-        chosen = self._choose()
+        self._choose()
         with self._timed("straighten"):
-            views = joined(self._views(groups, chosen) for groups in levels)
+            views = joined(self._views(groups) for groups in levels)
         self._judge(joined([]), views)
         self._scan(joined(squares_around(groups) for groups in levels))
         self._choose()
-        detections = detections_of(self.guesses, select(self.guesses, self.templates))
+        detections = detections_of(self.guesses, self.chosen)
         return Spotted(detections, self.candidates, dict(self.seconds))
 
     def _search_levels(self) -> tuple[list[Groups], Guesses]:
@@ -93,12 +94,13 @@ class _Search:
                     groups = without_repeats(groups, known)
             self._number(groups.records)
             with self._timed("search"):
-                guesses = look_up(groups, self.spotter.index, self.templates)
+                guesses = self.spotter.proposer.wholes(groups)
+            self.resembling = np.append(self.resembling, guesses["candidate"])
             guesses = self._fit_and_settle(guesses, groups.scale)
             good = guesses["candidate"][exactness_of(guesses) > 1.8]
             recognised.append(groups[np.isin(groups.records["candidate"], good)])
             levels.append(groups)
-            fitted.append(guesses)
+            fitted += [guesses, self._complete(groups)]
         return levels, joined(fitted)
 
     def _fit_and_settle(self, guesses: Guesses, scale: int) -> Guesses:
@@ -113,28 +115,40 @@ class _Search:
         best = best[(best["merit"] > _WORTH_RIVALS) & self._is_open(best)]
         return joined([best, self._fit(rivals[np.isin(rivals["candidate"], best["candidate"])])])
 
+    def _complete(self, groups: Groups) -> Guesses:
+        """The characters that clear, single pieces may be parts of."""
+        clear = (groups.records["count"] == 1) & (odds_of(groups.records) > 2)
+        clear &= groups.sizes >= 14 * groups.scale
+        groups = groups[clear & (self.settled.size_at(groups.middles) < 1.1 * groups.sizes)]
+        self._number(groups.records)
+        with self._timed("search"):
+            guesses = self.spotter.proposer.parts(groups)
+        guesses = self._fit(guesses)
+        return guesses[guesses["agreement"] > 0.65]
+
     def _is_open(self, guesses: Guesses) -> NDArray[np.bool_]:
         return self.settled.size_at(middles_of(guesses)) < 1.3 * sizes_of(guesses)
 
-    def _views(self, groups: Groups, chosen: Guesses) -> Guesses:
+    def _views(self, groups: Groups) -> Guesses:
         """Boxes around the groups that no template has explained, and around their slices."""
-        groups = unexplained(groups, chosen, self.settled)
-        axes = axes_around(groups, chosen)
+        groups = unexplained(groups, self.chosen, self.settled)
+        axes = axes_around(groups, self.chosen)
         views = views_of(groups, axes)
         widths, heights = np.linalg.norm(sides_of(views), axis=2).T
         wide = may_be_joined(groups, widths, heights)
         slices, slice_axes = cut_apart(groups[wide], axes[wide])
         self._number(slices.records)
         whole = (widths < 2 * heights) & (heights < 80 * groups.scale)
+        whole &= np.isin(groups.records["candidate"], self.resembling)
         return joined([views[whole], views_of(slices, slice_axes)])
 
     def _scan(self, inks: Guesses) -> None:
         """What is found beside a character has neighbours in its turn, hence the rounds."""
         scanned = np.zeros((0, 2), np.float32)
         for _ in range(_SCANS):
-            chosen = self._choose()
+            self._choose()
             with self._timed("scan"):
-                places, along = self.spotter.scanner.places(chosen, inks, scanned)
+                places, along = self.spotter.scanner.places(self.chosen, inks, scanned)
                 self._number(places)
                 guesses = joined(self.spotter.scanner(places, along, self.pyramid))
             guesses = self._fit(guesses)
@@ -151,7 +165,6 @@ class _Search:
         """The guesses that still look possible once fitted."""
         with self._timed("fit"):
             fit(guesses, self.pyramid, self.templates)
-            self.seconds["nf"] += len(guesses)
         options = self.spotter.options
         return guesses[
             (guesses["agreement"] > 0.4)
@@ -162,24 +175,23 @@ class _Search:
     def _judge(self, guesses: Guesses, views: Guesses | None = None) -> None:
         """Take in the promising ones of some fitted guesses, and the recogniser's own answers."""
         with self._timed("judge"):
-            promise = promise_of(guesses)
+            promise = promise_of(guesses) + prior_among(self.candidates, self.chosen)
             order = np.argsort(-promise)
             guesses = guesses[order[((promise > _WORTH_JUDGING) & self._is_open(guesses))[order]]]
             views = guesses[distinct_views(guesses)] if views is None else views
             self.guesses = joined([self.guesses, guesses])
             answers = self.spotter.judge(self.guesses, views, self.pyramid)
-            self.seconds["nj"] += len(views)
         self.guesses = joined([self.guesses, self._fit(answers)])
 
-    def _choose(self) -> Guesses:
+    def _choose(self) -> None:
         with self._timed("select"):
-            self.guesses["prior"] = prior_among(self.candidates)
-            weigh(self.guesses)
-            hear_neighbours(
-                self.guesses, self.guesses[select(self.guesses, self.templates, _WORTH_HEARING)]
-            )
-            weigh(self.guesses)
-            return self.guesses[select(self.guesses, self.templates)]
+            guesses = self.guesses
+            guesses["prior"] = self.spotter.priors[guesses["class_index"]]
+            guesses["prior"] += prior_among(self.candidates, self.chosen)
+            weigh(guesses)
+            hear_neighbours(guesses, guesses[select(guesses, self.templates, _WORTH_HEARING)])
+            weigh(guesses)
+            self.chosen = guesses[select(guesses, self.templates)]
 
     @contextmanager
     def _timed(self, step: str) -> Iterator[None]:

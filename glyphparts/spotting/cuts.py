@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from glyphparts.glyph import Floats, Indices
 from glyphparts.spotting.groups import Groups, singles_of
 from glyphparts.spotting.pieces import Pieces
-from glyphparts.spotting.propose import inkiness_of
+from glyphparts.spotting.propose import inkiness_of, odds_of
 
 _NARROWEST, _WIDEST = 0.14, 1.45  # a letter, in heights of its piece
 _MOST_INK = 0.5  # in a column that may be cut, likewise
@@ -14,7 +14,11 @@ _MOST_INK = 0.5  # in a column that may be cut, likewise
 
 def may_be_joined(groups: Groups, widths: Floats, heights: Floats) -> NDArray[np.bool_]:
     """Which groups are single pieces of clear ink, wide enough for two letters."""
-    single = (groups.records["count"] == 1) & (inkiness_of(groups.records) > 0.2)
+    single = (
+        (groups.records["count"] == 1)
+        & (inkiness_of(groups.records) > 0.3)
+        & (odds_of(groups.records) > 2.5)
+    )
     resolved = (heights > 11 * groups.scale) & (heights < 44 * groups.scale)
     return np.asarray(single & resolved & (widths > 0.85 * heights))
 

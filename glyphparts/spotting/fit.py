@@ -7,6 +7,7 @@ On"), on a map of how near each pixel is to the ink's colour.
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.spotting.evidence import has_many_styles
 from glyphparts.spotting.guesses import Guesses, sizes_of
 from glyphparts.spotting.pieces import Records
 from glyphparts.spotting.pyramid import Pyramid, read_only
@@ -20,7 +21,24 @@ _HOPELESS = 0.35
 
 
 def fit(guesses: Guesses, pyramid: Pyramid, templates: Templates) -> None:
-    """Refine each guess's pose in place, and fill in `agreement` and `intricacy`."""
+    """Refine each guess's pose in place, and fill in `agreement`, `reached` and `intricacy`.
+
+    A near miss is tried again at another contrast, as its paper need not be of one colour.
+    """
+    _fit(guesses, pyramid, templates)
+    agreement = guesses["agreement"]
+    taught = (guesses["likeness"] > 0.7) & ~has_many_styles(guesses)
+    near = np.flatnonzero(
+        taught & (agreement > 0.6) & (agreement < 0.94) & (sizes_of(guesses) > 28)
+    )
+    again = guesses[near]
+    again["contrast"] *= np.where(again["contrast"] > 75, 0.5, 1.7)
+    _fit(again, pyramid, templates)
+    better = again["agreement"] > guesses["agreement"][near] + 0.02
+    guesses[near[better]] = again[better]
+
+
+def _fit(guesses: Guesses, pyramid: Pyramid, templates: Templates) -> None:
     for rows, image, scale in pyramid.split(sizes_of(guesses), _CELLS * 0.85):
         some = guesses[rows]
         some["pose"] /= scale
@@ -28,7 +46,7 @@ def fit(guesses: Guesses, pyramid: Pyramid, templates: Templates) -> None:
         _fit_all(some, image, read_only(templates.pixels))
         guesses["pose"][rows] = some["pose"] * scale
         guesses["intricacy"][rows] = some["intricacy"]
-        guesses["agreement"][rows] = some["agreement"]
+        guesses["agreement"][rows], guesses["reached"][rows] = some["agreement"], some["reached"]
 
 
 @kernel
@@ -106,11 +124,11 @@ def _step(planes: Floats, inverse: Floats, seen: Floats, gain: float, warp: Floa
 
 
 @kernel
-def _align(ink: Floats, model: Floats, warp: Floats) -> tuple[float, float]:
+def _align(ink: Floats, model: Floats, warp: Floats, grid: Floats) -> tuple[float, float]:
     """Returns the mean correlation of the values and the gradients, and the model's outline."""
-    rows, columns = model.shape
+    columns = model.shape[1]
     planes, seen = np.zeros((7, model.size), np.float32), np.zeros((3, model.size), np.float32)
-    inverse, grid = np.zeros((7, 7), np.float32), np.zeros((rows, columns), np.float32)
+    inverse = np.zeros((7, 7), np.float32)
     _derive(model.reshape(-1), columns, planes)
     _linearise(planes, columns, inverse)
     energy = _dot(planes[2], planes[2]) + 1e-6
@@ -131,6 +149,27 @@ def _align(ink: Floats, model: Floats, warp: Floats) -> tuple[float, float]:
     for at in range(model.size):
         outline += np.sqrt(planes[0, at] * planes[0, at] + planes[1, at] * planes[1, at])
     return float((values + edges) / 2), float(outline)
+
+
+@kernel
+def _reached(model: Floats, seen: Floats) -> float:
+    """Near 0 when the ink stops short of one side of the box, as は does in the box of ば."""
+    rows, columns = model.shape
+    expected = _dot(model.reshape(-1), model.reshape(-1)) + 1e-6
+    gain = _dot(model.reshape(-1), seen.reshape(-1)) / expected + 1e-6
+    band, least = _MARGIN + 3, 1.0
+    for top, bottom, left, right in (
+        (2, band, 2, columns - 2),
+        (rows - band, rows - 2, 2, columns - 2),
+        (2, rows - 2, 2, band),
+        (2, rows - 2, columns - band, columns - 2),
+    ):
+        found = wanted = 1e-6
+        for y in range(top, bottom):
+            for x in range(left, right):
+                found, wanted = found + model[y, x] * seen[y, x], wanted + model[y, x] ** 2
+        least = min(least, found / wanted / gain)
+    return least
 
 
 @kernel
@@ -181,7 +220,9 @@ def _fit_all(guesses: Records, image: Pixels, pixels: Pixels) -> None:
                 warp[row, column] = pose[row, column] * (cell if column < 2 else 1)
         ink = ink_under(image, guess.colour, np.float64(guess.contrast), warp, *model.shape)
         origin = (pose[0, 2] - warp[0, 2], pose[1, 2] - warp[1, 2])
-        guess.agreement, outline = _align(ink, model, warp)
+        seen = np.zeros(model.shape, np.float32)
+        guess.agreement, outline = _align(ink, model, warp, seen)
+        guess.reached = _reached(model, seen)
         guess.intricacy = min(intricacy, 2.2 * outline / cells)  # detail that is too fine to see
         for row in range(2):
             pose[row, 0], pose[row, 1] = warp[row, 0] / cell, warp[row, 1] / cell

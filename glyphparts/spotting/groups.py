@@ -20,6 +20,8 @@ GROUP = np.dtype(
         ("contrast", np.float32),
         ("sharpness", np.float32),
         ("blur", np.float32),
+        ("flatness", np.float32),
+        ("stroke", np.float32),
         ("area", np.float32),
     ],
     align=True,
@@ -99,7 +101,7 @@ def _with_looks(groups: Records, pieces: Records) -> Records:
     groups["area"] = areas.sum(axis=1)
     shares = areas / groups["area"][:, None]
     groups["colour"] = np.einsum("gm,gmc->gc", shares, pieces["colour"][members])
-    for name in ("contrast", "sharpness", "blur"):
+    for name in ("contrast", "sharpness", "blur", "flatness", "stroke"):
         groups[name] = (shares * pieces[name][members]).sum(axis=1)
     return groups
 
@@ -132,9 +134,10 @@ def _same_ink(records: Records, anchor: int, row: int) -> bool:
     distance = 0.0
     for channel in range(3):
         distance += (one.colour[channel] - other.colour[channel]) ** 2
-    # A thin stroke never reaches its ink's full colour.
-    slack = 0.55 if other.stroke < 2.5 else 0.35
-    return bool(distance < (slack * one.contrast) ** 2 and other.stroke < 2.5 * one.stroke + 1)
+    # A thin stroke never reaches its ink's full colour, so there the colour says less.
+    slack = 0.45 if one.stroke < 2.4 else 0.22
+    alike = distance < max(slack * one.contrast, 18) ** 2
+    return bool(alike and 0.3 * one.stroke < other.stroke < 2.5 * one.stroke + 1)
 
 
 @kernel
@@ -187,7 +190,7 @@ def _grow_groups(
             best, grown = -1, largest
             for slot in range(left if group.count < MOST_PIECES else 0):
                 joint, gap = _union(group.extent, extents[near[slot]])
-                if joint < grown and gap < 0.6 * size:
+                if joint < grown and gap < (0.95 if group.count == 1 else 0.6) * size:
                     best, grown = slot, joint
             if best < 0 or grown > 1.03 * size or group.count == 1:
                 count += 1

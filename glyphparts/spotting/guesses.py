@@ -21,6 +21,7 @@ GUESS = np.dtype(
         ("shape", np.int32, 2),  # the template's height and width
         ("start", np.int64),  # and where its pixels begin
         ("intricacy", np.float32),  # its outline over its size: 2 for a bar, 6 for a ring
+        ("em", np.float32),  # in its pixels
         ("pose", np.float32, (2, 3)),  # from the template's pixels to the image's
         # The ink, as in `pieces.PIECE`, and the scale of the level that it was found on.
         ("colour", np.float32, 3),
@@ -31,9 +32,11 @@ GUESS = np.dtype(
         # What the steps find out.
         ("likeness", np.float32),  # the search's score, if the search proposed it
         ("agreement", np.float32),  # of the fitted template with the image, at most 1
+        ("reached", np.float32),  # the share of its ink that is found, on its emptiest side
         ("judged", np.float32),  # the recogniser's probability of this class
         ("character", np.float32),  # and of any character at all
         ("support", np.float32),  # from neighbours in a line, 0 to 1
+        ("accord", np.float32),  # of its em with theirs, 0 to 1; 1 without neighbours
         ("prior", np.float32),  # log odds, from the image as a whole
         ("fitness", np.float32),  # ranks the readings of one candidate
         ("merit", np.float32),  # the log odds of this reading
@@ -59,6 +62,7 @@ def joined(tables: Iterable[Guesses]) -> Guesses:
 
 def set_templates(guesses: Guesses, rows: Indices, templates: Templates) -> None:
     guesses["template"], guesses["class_index"] = rows, templates.classes[rows]
+    guesses["em"] = templates.ems[rows]
     guesses["styles"] = np.bincount(templates.classes)[guesses["class_index"]]
     guesses["shape"], guesses["start"] = templates.shapes[rows], templates.starts[rows]
 
@@ -94,6 +98,11 @@ def axes_of(guesses: Guesses) -> Floats:
     """(N, 2, 2) the sides at unit length."""
     sides = sides_of(guesses)
     return np.asarray(sides / np.maximum(np.linalg.norm(sides, axis=2, keepdims=True), 1e-6))
+
+
+def ems_of(guesses: Guesses) -> Floats:
+    """(N, 2) the width and height of an em, in the image."""
+    return np.asarray(np.linalg.norm(guesses["pose"][:, :, :2], axis=1) * guesses["em"][:, None])
 
 
 def turns_of(guesses: Guesses) -> Floats:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from glyphparts.spotting.evidence import probability_of
+from glyphparts.spotting.evidence import has_many_styles, probability_of
 from glyphparts.spotting.guesses import (
     Guesses,
     axes_of,
+    ems_of,
     middles_of,
     near_pairs,
     same_colour,
@@ -13,6 +14,8 @@ from glyphparts.spotting.guesses import (
     turn_between,
     turns_of,
 )
+
+_EM_SPREAD = 0.16  # as a logarithm
 
 
 def hear_neighbours(guesses: Guesses, chosen: Guesses) -> None:
@@ -33,4 +36,9 @@ def hear_neighbours(guesses: Guesses, chosen: Guesses) -> None:
     trust *= np.clip(chosen["intricacy"] / 2 - 1.2, 0.1, 1)
     inks = ["colour", "contrast"]
     weights = trust[other] * np.where(same_colour(guesses[inks][one], chosen[inks][other]), 1, 0.4)
-    guesses["support"] = np.minimum(np.bincount(one, weights, len(guesses)), 2) / 2
+    total = np.bincount(one, weights, len(guesses))
+    # A fragment of a character can pass for a whole one, but seldom at the line's em.
+    gaps = (np.log(ems_of(guesses)[one] / ems_of(chosen)[other]) ** 2).sum(axis=1)
+    accord = np.exp(-gaps / (2 * _EM_SPREAD**2) * ~has_many_styles(guesses)[one])
+    guesses["accord"] = (np.bincount(one, weights * accord, len(guesses)) + 0.1) / (total + 0.1)
+    guesses["support"] = np.minimum(total, 2) / 2 * (0.3 + 0.7 * guesses["accord"])

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Indices, Pixels
-from glyphparts.spotting.sampling import kernel
+from glyphparts.spotting.sampling import HUE_WEIGHT, kernel
 
 Records = NDArray[Any]
 Colour = tuple[int, int, int]
@@ -25,6 +25,7 @@ PIECE = np.dtype(
         ("contrast", np.float32),  # the distance in RGB at which a pixel holds no ink
         ("sharpness", np.float32),  # the share of its outline at which the ink plainly ends
         ("blur", np.float32),  # pixels between ink and paper, for each pixel of outline
+        ("flatness", np.float32),  # the share of it that has the seed's very colour
         ("stroke", np.float32),  # mean width, in pixels
         ("area", np.float32),
     ],
@@ -51,29 +52,36 @@ class Pieces:
     points: Indices  # (M, 3) x, y and ink from 0 to 255
 
 
-def find_pieces(image: Pixels, is_open: Callable[[Indices], NDArray[np.bool_]]) -> Pieces:
-    """The pieces of an RGB image. `is_open` says which of (N, 2) points are worth a seed."""
+def find_pieces(
+    image: Pixels, thrift: float, is_open: Callable[[Indices], NDArray[np.bool_]]
+) -> Pieces:
+    """The pieces of an RGB image.
+
+    From 0 to 2, `thrift` passes over more of the faint seeds amid texture. `is_open` says which
+    of (N, 2) points are worth a seed at all.
+    """
     height, width, _ = image.shape
     rows = image.reshape(height, 3 * width)
     seeds = np.empty((2 * (height // _CELL + 1) * (width // _CELL + 1), 4), np.int32)
     lines = np.zeros((2, _CELL + 1, 3 * width), np.uint8)
     seeds = seeds[: _find_seeds(rows, lines, seeds)]
-    seeds = seeds[_stands_out(seeds, width)]
+    seeds = seeds[_stands_out(seeds, width, thrift)]
     seeds = seeds[is_open(seeds[:, :2])]
     seeds = seeds[np.argsort((255 - seeds[:, 3]).astype(np.uint8), kind="stable")]
     # Untouched pages of these cost nothing.
     records = np.empty(len(seeds), PIECE)
     points = np.empty((height * width + 8 * _LARGEST, 3), np.int32)
     marks = np.zeros((height, width, 3), np.uint8)
-    count, used = _grow_pieces(image, seeds, marks, records, points)
+    count, used = _grow_pieces(image, seeds, marks, records, points, thrift)
     return Pieces(records[:count], points[:used])
 
 
-def _stands_out(seeds: Indices, width: int) -> NDArray[np.bool_]:
+def _stands_out(seeds: Indices, width: int, thrift: float) -> NDArray[np.bool_]:
     """Amid foliage or gravel every cell has a seed, and only the stronger ones are worth a try."""
     tiles = (seeds[:, 1] // _TILE * (width // _TILE + 1) + seeds[:, 0] // _TILE) * 2 + seeds[:, 2]
     texture = np.bincount(tiles, seeds[:, 3]) / (_TILE / _CELL) ** 2
-    return np.asarray(seeds[:, 3] >= np.minimum(_FAINTEST + texture[tiles], 60))
+    least = np.minimum(_FAINTEST + 5 * thrift + (1 + thrift) * texture[tiles], 60 + 10 * thrift)
+    return np.asarray(seeds[:, 3] >= least)
 
 
 @kernel
@@ -133,7 +141,10 @@ def _find_seeds(rows: Pixels, lines: Pixels, seeds: Indices) -> int:
 @kernel
 def _squared(red: int, green: int, blue: int, colour: Colour) -> int:
     red, green, blue = red - colour[0], green - colour[1], blue - colour[2]
-    return red * red + green * green + blue * blue
+    grey = red + green + blue
+    return (red * red + green * green + blue * blue) * HUE_WEIGHT - grey * grey * (
+        HUE_WEIGHT - 1
+    ) // 3
 
 
 @kernel
@@ -155,7 +166,8 @@ def _flood(
         if distance > within:
             continue
         inside += 1
-        if inside > _LARGEST or inside > 120 + 5 * rim:
+        # Too large, too fat for a stroke, or already too blurred.
+        if inside > _LARGEST or inside > 60 + 4 * rim or sharp < 0.75 * rim - 8:
             return count, inside, 0.0
         for step in range(8):
             dx, dy = _STEPS[step, 0], _STEPS[step, 1]
@@ -176,29 +188,35 @@ def _flood(
 
 
 @kernel
-def _seed_contrast(image: Pixels, x: int, y: int, colour: Colour) -> float:
-    """The distance to the nearer of two opposite sides, in the best direction.
-
-    The longer reach passes over the strokes of a small, dense character, which blur together.
-    """
+def _contrast_at(image: Pixels, x: int, y: int, reach: int, colour: Colour) -> float:
+    """The distance to the nearer of two opposite sides, in the best direction."""
     height, width, _ = image.shape
     best = 0
-    for reach in (_REACH, _FAR_REACH):
-        for step in (0, 2, 4, 5):
-            nearer = 1 << 20
-            for sense in (-reach, reach):
-                u = min(max(x + sense * _STEPS[step, 0], 0), width - 1)
-                v = min(max(y + sense * _STEPS[step, 1], 0), height - 1)
-                nearer = min(
-                    nearer, _squared(image[v, u, 0], image[v, u, 1], image[v, u, 2], colour)
-                )
-            best = max(best, nearer)
-    return float(best**0.5)
+    for step in (0, 2, 4, 5):
+        nearer = 1 << 20
+        for sense in (-reach, reach):
+            u = min(max(x + sense * _STEPS[step, 0], 0), width - 1)
+            v = min(max(y + sense * _STEPS[step, 1], 0), height - 1)
+            nearer = min(nearer, _squared(image[v, u, 0], image[v, u, 1], image[v, u, 2], colour))
+        best = max(best, nearer)
+    return float(np.sqrt(best))
+
+
+@kernel
+def _measure(points: Indices, inside: int, tolerance: float, piece: Records) -> None:
+    """Turn a flood's squared distances into ink, and describe it."""
+    between = flat = 0
+    for at in range(len(points)):
+        ink = max(0, int(255 - 127.5 / tolerance * np.sqrt(points[at, 2])))
+        points[at, 2], between, flat = ink, between + (64 < ink < 192), flat + (ink > 215)
+    rim = len(points) - inside
+    piece["contrast"], piece["area"], piece["flatness"] = 2 * tolerance, inside, flat / inside
+    piece["blur"], piece["stroke"] = between / rim, 2.4 * inside / max(rim - 4, 1)
 
 
 @kernel
 def _grow_pieces(
-    image: Pixels, seeds: Indices, marks: Pixels, records: Records, points: Indices
+    image: Pixels, seeds: Indices, marks: Pixels, records: Records, points: Indices, thrift: float
 ) -> tuple[int, int]:
     """Flood from each seed, strongest first, and more tightly while the outline is blurred.
 
@@ -207,38 +225,42 @@ def _grow_pieces(
     """
     count = used = 0
     for seed in range(len(seeds)):
-        x, y, polarity = seeds[seed, 0], seeds[seed, 1], seeds[seed, 2]
-        if marks[y, x, polarity] == 1:
+        x, y, polarity = np.int64(seeds[seed, 0]), np.int64(seeds[seed, 1]), seeds[seed, 2]
+        tried = marks[y, x, polarity]
+        if tried == 1:
             continue
         colour = (np.int64(image[y, x, 0]), np.int64(image[y, x, 1]), np.int64(image[y, x, 2]))
-        tolerance = 0.5 * _seed_contrast(image, x, y, colour)
-        least = max(_LEAST_TOLERANCE, 0.2 * tolerance)
-        if marks[y, x, polarity] and tolerance >= marks[y, x, polarity]:
-            continue
+        near = _contrast_at(image, x, y, np.int64(_REACH), colour)
+        # The longer reach passes over the strokes of a small character, which blur together.
+        far = _contrast_at(image, x, y, np.int64(_FAR_REACH), colour)
+        tolerance = 0.5 * max(near, far)
+        least = max(_LEAST_TOLERANCE, 0.16 * tolerance)
+        if 0 < tried <= tolerance:
+            # A tighter flood from elsewhere may never have come here.
+            tolerance = 1.1 * tried if tried >= 13 + 10 * thrift else 0.0
         while tolerance >= least and count < len(records) and used + 8 * _LARGEST <= len(points):
             reached = points[used:]
             reached[0, 0], reached[0, 1], reached[0, 2] = x, y, 0
             size, inside, sharpness = _flood(image, marks, reached, colour, tolerance)
-            kept = sharpness >= _KEPT and inside >= 1
-            mark = 1 if sharpness >= _STABLE else max(2, int(0.5 * tolerance))
-            between = 0
+            piece, within = records[count], tolerance**2
+            piece.blur = 9
             for at in range(size):
-                u, v, distance = reached[at, 0], reached[at, 1], reached[at, 2]
-                marks[v, u, 2] = 0
-                if distance <= tolerance**2 and marks[v, u, polarity] != 1:
-                    marks[v, u, polarity] = mark
-                if kept:
-                    reached[at, 2] = max(0, int(255 - 127.5 * np.sqrt(distance) / tolerance))
-                    between += 64 < reached[at, 2] < 192
-            if kept:
-                piece = records[count]
-                piece.start, piece.stop = used, used + size
+                marks[np.uint32(reached[at, 1]), np.uint32(reached[at, 0]), 2] = 0
+            if sharpness >= _KEPT:
+                _measure(reached[:size], inside, tolerance, piece)
+                piece.start, piece.stop, piece.sharpness = used, used + size, sharpness
                 piece.colour[0], piece.colour[1], piece.colour[2] = colour
-                piece.contrast, piece.sharpness, piece.area = 2 * tolerance, sharpness, inside
-                piece.blur = between / (size - inside)
-                piece.stroke = 2.4 * inside / max(size - inside - 4, 1)
                 count, used = count + 1, used + size
-            if sharpness >= _STABLE or inside < 30:
+            stable = sharpness >= _STABLE and piece.blur < 1
+            mark = 1 if stable else min(max(2, int(0.5 * tolerance)), 255)
+            for at in range(size):
+                u, v = np.uint32(reached[at, 0]), np.uint32(reached[at, 1])
+                is_inside = (
+                    reached[at, 2] >= 127 if sharpness >= _KEPT else reached[at, 2] <= within
+                )
+                if is_inside and not 0 < marks[v, u, polarity] < mark:
+                    marks[v, u, polarity] = mark
+            if stable or inside < 30:
                 break
             tolerance *= 0.55
     return count, used

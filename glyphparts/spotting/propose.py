@@ -1,8 +1,12 @@
 """Propose characters from the stable regions of one pyramid level."""
 
+from functools import cached_property
+
+import cv2
 import numpy as np
 
-from glyphparts.glyph import Floats, Pixels
+from glyphparts.glyph import Floats, Indices, Pixels
+from glyphparts.spotting.evidence import FEW_STYLES
 from glyphparts.spotting.groups import MOST_PIECES, Groups, extents_of, group_pieces, spans_of
 from glyphparts.spotting.guesses import (
     Guesses,
@@ -18,7 +22,7 @@ from glyphparts.spotting.settled import Settled
 from glyphparts.spotting.shapes import ShapeIndex, shapes_of_groups
 from glyphparts.spotting.templates import Templates
 
-_RIVALS = 4
+_MODEST_IMAGE = 3e6  # pixels
 _LARGEST = 120  # pixels of the level; a coarser one has larger characters
 _BATCH = 256  # keeps the search's arrays in the processor's cache
 
@@ -32,6 +36,21 @@ def inkiness_of(records: Records) -> Floats:
     )
 
 
+def odds_of(groups: Records) -> Floats:
+    """Above 0 for nearly all groups that are characters, and for about half of the others."""
+    length = groups["area"] / groups["stroke"] / spans_of(groups["extent"])
+    bar = np.minimum(groups["area"] / groups["stroke"] ** 2, 9)  # an l is long, a blob is not
+    return np.asarray(
+        1.55 * np.log(groups["contrast"] / 60)
+        + 3.5 * (groups["sharpness"] - 0.88)
+        + 1.7 * (groups["flatness"] - 0.5)
+        + 3.2 * np.log(np.clip(length, 0.9, 4))
+        + 0.15 * (bar - 9)
+        - 2.1 * np.log(groups["count"])
+        - 0.1
+    )
+
+
 def _least_size(records: Records, scale: int) -> Floats:
     """In pixels of the level. A pixel font can be read at any size, as it has no blur."""
     crisp = (records["blur"] < 0.1) & (records["sharpness"] > 0.97) & (scale == 1)
@@ -39,11 +58,14 @@ def _least_size(records: Records, scale: int) -> Floats:
 
 
 def find_candidates(image: Pixels, scale: int, settled: Settled) -> Groups:
-    pieces = find_pieces(image, lambda points: settled.size_at(points * scale) < 90 * scale)
+    # The finest levels of a large photograph hold most of its texture, and cost the most.
+    thrift = float(np.clip(np.log2(image.size * scale / 3 / _MODEST_IMAGE), 0, 2))
+    pieces = find_pieces(image, thrift, lambda points: settled.size_at(points * scale) < 90 * scale)
     extents = extents_of(pieces)
     anchors = spans_of(extents) >= 0.7 * _least_size(pieces.records, scale)
     anchors &= inkiness_of(pieces.records) > -0.4
     groups = Groups(pieces, group_pieces(pieces, extents, anchors), scale)
+    groups = groups[odds_of(groups.records) > 0.5 * thrift]
     groups = groups[groups.sizes >= _least_size(groups.records, scale) * scale]
     # A group that is mostly settled is new only if it may be the same character with more.
     known = settled.size_at(pieces.points[pieces.records["start"], :2] * scale)
@@ -64,18 +86,56 @@ def without_repeats(groups: Groups, known: Groups) -> Groups:
     return groups[unlisted(one[same], len(groups.records))]
 
 
-def look_up(groups: Groups, index: ShapeIndex, templates: Templates) -> Guesses:
-    """The few templates and poses that are most like each group."""
-    groups = groups[groups.sizes < _LARGEST * groups.scale]
-    starts = range(0, len(groups.records), _BATCH)
-    return joined(_look_up(groups[at : at + _BATCH], index, templates) for at in starts)
+class Proposer:
+    """Looks groups up among whole templates, and single pieces among the templates' pieces."""
+
+    def __init__(self, templates: Templates, rows: Indices) -> None:
+        self._templates, self._rows = templates, rows
+        self._wholes = ShapeIndex([templates.ink(row) for row in rows], rows)
+
+    def wholes(self, groups: Groups) -> Guesses:
+        return self._look_up(groups, self._wholes, 4, 0.55)
+
+    def parts(self, groups: Groups) -> Guesses:
+        """A piece is a local feature: it gives the pose of the rest, which may be in any state."""
+        return self._look_up(groups, self._parts, 6, 0.8) if len(groups.records) else joined([])
+
+    @cached_property
+    def _parts(self) -> ShapeIndex:
+        styles = np.bincount(self._templates.classes)[self._templates.classes[self._rows]]
+        parts = [
+            (row, part)
+            for row in self._rows[styles <= FEW_STYLES].tolist()
+            for part in _main_parts(self._templates.ink(row))
+        ]
+        return ShapeIndex(
+            [part for _, part in parts], np.array([row for row, _ in parts], np.int32)
+        )
+
+    def _look_up(self, groups: Groups, index: ShapeIndex, rivals: int, least: float) -> Guesses:
+        groups = groups[groups.sizes < _LARGEST * groups.scale]
+        return joined(
+            _best_matches(groups[at : at + _BATCH], index, rivals, least, self._templates)
+            for at in range(0, len(groups.records) if len(index) else 0, _BATCH)
+        )
 
 
-def _look_up(groups: Groups, index: ShapeIndex, templates: Templates) -> Guesses:
+def _main_parts(ink: Pixels) -> list[Pixels]:
+    count, labels = cv2.connectedComponents((ink > 110).view(np.uint8))
+    if count < 3:
+        return []
+    areas = np.bincount(labels.ravel())[1:]
+    main = 1 + np.flatnonzero(areas > 0.24 * areas.sum())
+    return [cv2.dilate((labels == label).view(np.uint8), np.ones((3, 3))) * ink for label in main]
+
+
+def _best_matches(
+    groups: Groups, index: ShapeIndex, rivals: int, least: float, templates: Templates
+) -> Guesses:
     matches = index.search(shapes_of_groups(groups))
-    order = np.argsort(-matches.scores, axis=1)[:, :_RIVALS]
+    order = np.argsort(-matches.scores, axis=1)[:, :rivals]
     scores = np.take_along_axis(matches.scores, order, axis=1)
-    group, rank = np.nonzero((scores > 0.55) & (scores > scores[:, :1] - 0.06))
+    group, rank = np.nonzero((scores > least) & (scores > scores[:, :1] - 0.06))
     column = order[group, rank]
     guesses = guesses_about(groups.records[group], groups.scale)
     set_templates(guesses, matches.templates[group, column], templates)

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from glyphparts.spotting.guesses import Guesses, Rows, quads_of, turn_between, turns_of
+from glyphparts.spotting.guesses import Guesses, quads_of, turn_between, turns_of
 from glyphparts.spotting.types import Detection, Reading
 
 _MOST_ALTERNATIVES = 8
 _LEAST_SHARE = 0.01
 
 
-def detections_of(guesses: Guesses, chosen: Rows) -> list[Detection]:
-    candidates = guesses["candidate"][chosen]
+def detections_of(guesses: Guesses, chosen: Guesses) -> list[Detection]:
+    candidates = chosen["candidate"]
     guesses = guesses[np.isin(guesses["candidate"], candidates)]
     misfits = -guesses["fitness"]
     order = np.lexsort((misfits, guesses["candidate"]))

@@ -8,6 +8,9 @@ from glyphparts.glyph import Floats, Pixels
 # Sums may be reordered, and so vectorised. No step divides by zero, so none is checked.
 kernel = kernels.kernel(fastmath=True, error_model="numpy")
 
+# In squared distances of colour. The texture of a photograph is mostly in its brightness.
+HUE_WEIGHT = 3
+
 
 @kernel
 def resample(source: Floats, warp: Floats, grid: Floats) -> None:
@@ -71,10 +74,13 @@ def ink_under(
     red, green, blue, slope = colour[0], colour[1], colour[2], np.float32(1 / contrast)
     first, last = max(left, 0), min(left + width, image.shape[1])
     channels = image.reshape(-1)
+    hue, brightness = np.float32(HUE_WEIGHT), np.float32((HUE_WEIGHT - 1) / 3)
     for y in range(max(top, 0), min(top + height, image.shape[0])):
         source, target = channels[3 * (y * image.shape[1] + first) :], ink[y - top, first - left :]
         for x in range(last - first):
             r, g = np.float32(source[3 * x]) - red, np.float32(source[3 * x + 1]) - green
             b = np.float32(source[3 * x + 2]) - blue
-            target[x] = max(np.float32(1) - slope * np.sqrt(r * r + g * g + b * b), np.float32(0))
+            grey = r + g + b
+            squared = (r * r + g * g + b * b) * hue - grey * grey * brightness
+            target[x] = max(np.float32(1) - slope * np.sqrt(abs(squared)), np.float32(0))
     return ink

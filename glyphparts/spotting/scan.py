@@ -9,9 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from glyphparts.glyph import Floats, Indices, Pixels
-from glyphparts.spotting.evidence import exactness_of, has_many_styles
+from glyphparts.spotting.evidence import has_many_styles
 from glyphparts.spotting.guesses import (
     Guesses,
+    ems_of,
     guesses_about,
     middles_of,
     near_pairs,
@@ -30,7 +31,7 @@ _WINDOW = 20
 _ABOVE_BASELINE = 0.38  # ems, to the window's middle
 _ALONG, _ACROSS = 5, 2  # cells searched either way
 _PITCH = 1.1  # ems
-_RIVALS = 5
+_RIVALS = 4
 _STEPS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)], np.float32)
 
 
@@ -39,8 +40,7 @@ class Scanner:
         self._templates, self._rows = templates, rows
         em, _, top = templates.metrics[:, :3].T
         heights = templates.shapes[:, 0]
-        # A labelled image has no metrics, and is taken to fill most of an em.
-        self._ems = np.where(em > 0, em, templates.shapes.max(axis=1) / 0.85).astype(np.float32)
+        self._ems = templates.ems
         drops = np.where(em > 0, (top - _ABOVE_BASELINE) * em, heights / 2)
         # Where the window's middle lies in each template's pixels.
         self._anchors = np.column_stack([templates.shapes[:, 1] / 2, drops]).astype(np.float32)
@@ -52,13 +52,13 @@ class Scanner:
         are the candidates, which give the colours, and `scanned` the middles of earlier places.
         """
         sure = chosen[
-            (chosen["merit"] > 2.5) & (chosen["intricacy"] > 5) & ~has_many_styles(chosen)
+            (chosen["merit"] > 2.5) & (chosen["intricacy"] > 4) & ~has_many_styles(chosen)
         ]
         places, along = self._beside(sure[np.argsort(-sure["merit"])])
         middles, ems = places["pose"][:, :, 2], sizes_of(places)
-        exact = chosen[(exactness_of(chosen) > 1.7) & (chosen["merit"] > 2)]
+        exact = chosen[(chosen["agreement"] > 0.96) & (chosen["accord"] > 0.7)]
         one, other = near_pairs(middles, 0.45 * ems, middles_of(exact))
-        free = unlisted(one[sizes_of(exact)[other] > 0.55 * ems[one]], len(places))
+        free = unlisted(one[ems_of(exact)[other, 1] > 0.7 * ems[one]], len(places))
         free &= unlisted(near_pairs(middles, 0.2 * ems, scanned)[0], len(places))
         one, other = near_pairs(middles, 0.3 * ems, middles)
         free &= unlisted(one[(other < one) & free[other]], len(places))

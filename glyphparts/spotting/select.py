@@ -61,8 +61,14 @@ def clashes(
 def _worth_of(guesses: Guesses) -> Floats:
     """Grows faster than the outline explained, or a whole would only tie with its parts."""
     outline = guesses["intricacy"] * sizes_of(guesses)
-    quality = np.maximum(0.5 - np.exp(-exactness_of(guesses)), 0.03) ** 1.5
-    return np.asarray(outline**1.25 * quality * probability_of(0.5 * guesses["merit"]), np.float32)
+    quality = np.maximum(0.5 - np.exp(-exactness_of(guesses)), 0.03) ** 1.6
+    return np.asarray(
+        outline**1.15
+        * quality
+        * (1 + 0.8 * guesses["support"])
+        * probability_of(0.5 * guesses["merit"]),
+        np.float32,
+    )
 
 
 @kernel

@@ -5,17 +5,17 @@ and its stroke directions are then expanded in circular harmonics. A turn change
 phases, so their magnitudes shortlist the templates and their phases give the angle.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from glyphparts.glyph import Floats, Indices
+from glyphparts.glyph import Floats, Indices, Pixels
 from glyphparts.spotting.groups import Groups
 from glyphparts.spotting.pieces import Records
 from glyphparts.spotting.pyramid import read_only
-from glyphparts.spotting.sampling import framed, kernel, resample
-from glyphparts.spotting.templates import Templates
+from glyphparts.spotting.sampling import framed, kernel, resample, smooth
 
 _GRID = 28
 _RADIUS = 2.7  # of the grid, in standard deviations of the ink
@@ -26,6 +26,7 @@ _ANGLES = 64
 _SHORTLIST = 24
 _FREE_STRETCH = np.log(1.45)  # a slant of 45 degrees
 _CANVAS = 64
+_SMALL = 36
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,17 +55,21 @@ def shapes_of_groups(groups: Groups) -> Shapes:
 
 
 class ShapeIndex:
-    """The templates that may be answered, ready to be searched."""
+    """Pictures that are ready to be searched, each a template or a part of one."""
 
-    def __init__(self, templates: Templates, rows: Indices) -> None:
+    def __init__(self, pictures: Sequence[Pixels], rows: Indices) -> None:
+        """`rows` are their templates, whose size they have."""
         maps, frames = _blank(len(rows))
-        for at, row in enumerate(rows):
-            _normalise(framed(read_only(templates.ink(row)), 1), maps[at], frames[at])
+        for at, picture in enumerate(pictures):
+            _normalise(framed(read_only(picture), 1), maps[at], frames[at])
         self._rows = rows
         self._shapes = Shapes(_expand(maps), frames)
         magnitudes = self._shapes.magnitudes()
         self._keys = np.ascontiguousarray(magnitudes.T)
         self._elongations = _elongations(frames)
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def search(self, queries: Shapes) -> Matches:
         count = min(_SHORTLIST, len(self._rows))
@@ -174,6 +179,16 @@ def _normalise(ink: Floats, maps: Floats, frame: Floats) -> None:
 
 
 @kernel
+def _sharpen(ink: Floats) -> None:
+    """The strokes of a small character blur together, as those of the templates do not."""
+    blurred = ink.copy()
+    smooth(blurred, 0.3)
+    for y in range(1, ink.shape[0] - 1):
+        for x in range(1, ink.shape[1] - 1):
+            ink[y, x] = max(ink[y, x] + 2 * (ink[y, x] - blurred[y, x]), 0)
+
+
+@kernel
 def _draw_groups(
     groups: Records, pieces: Records, points: Indices, maps: Floats, frames: Floats
 ) -> None:
@@ -190,6 +205,8 @@ def _draw_groups(
                 x, y = points[at, 0] - left, points[at, 1] - top
                 if 0 <= x < width and 0 <= y < height:
                     ink[(y >> shift) + 1, (x >> shift) + 1] += max(points[at, 2] - 40, 0)
+        if max(width, height) < _SMALL and group.blur > 0.6:
+            _sharpen(ink)
         frame = frames[index]
         _normalise(ink, maps[index], frame)
         for column in range(3):

@@ -16,7 +16,7 @@ from glyphparts.spotting.guesses import (
     unlisted,
 )
 from glyphparts.spotting.pieces import Records
-from glyphparts.spotting.propose import inkiness_of
+from glyphparts.spotting.propose import inkiness_of, odds_of
 from glyphparts.spotting.sampling import kernel
 from glyphparts.spotting.settled import Settled
 
@@ -40,7 +40,11 @@ def axes_around(groups: Groups, chosen: Guesses) -> Floats:
 
 def unexplained(groups: Groups, chosen: Guesses, settled: Settled) -> Groups:
     """The groups that look like print, and that no template has fitted well."""
-    groups = groups[(inkiness_of(groups.records) > -0.1) & (settled.size_at(groups.middles) == 0)]
+    groups = groups[
+        (inkiness_of(groups.records) > -0.1)
+        & (odds_of(groups.records) > 0.8)
+        & (settled.size_at(groups.middles) == 0)
+    ]
     good = chosen[(exactness_of(chosen) > 1.9) & (chosen["merit"] > 2) & (chosen["judged"] > 0.2)]
     sizes = sizes_of(good)
     one, other = near_pairs(middles_of(good), 0.5 * sizes, groups.middles)

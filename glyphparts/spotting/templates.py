@@ -34,6 +34,12 @@ class Templates:
     def __len__(self) -> int:
         return len(self.classes)
 
+    @property
+    def ems(self) -> Floats:
+        """In pixels. A labelled image has no metrics, and is taken to fill most of an em."""
+        em = self.metrics[:, 0]
+        return np.where(em > 0, em, self.shapes.max(axis=1) / 0.85).astype(np.float32)
+
     def ink(self, index: int) -> Pixels:
         height, width = self.shapes[index]
         start = self.starts[index]
