@@ -40,7 +40,7 @@ def frame(pixel_font):
 
 def command(*arguments):
     words = [sys.executable, "-m", "glyphparts", "spot", *map(str, arguments)]
-    return subprocess.run(words, capture_output=True, encoding="utf-8")
+    return subprocess.run(words, capture_output=True, encoding="utf-8", check=False)
 
 
 def test_one_image_gives_one_result_and_a_batch_a_list(model, frame):

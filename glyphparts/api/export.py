@@ -89,7 +89,7 @@ def _glyphs(queries: QuerySet) -> Iterator[Example]:
         if pixels is not None:
             # A drawn glyph lies on white paper. A labelled image is taken whole.
             ink = (pixels.reshape(*pixels.shape[:2], -1) < 255).any(axis=2)
-            x, y, width, height = cv2.boundingRect(ink.view(np.uint8))
+            x, y, width, height = cv2.boundingRect(np.asarray(ink, np.uint8))
             quad = np.array([[[0, 0], [1, 0], [1, 1], [0, 1]]]) * (width, height) + (x, y)
             marks = Marks([label], quad.astype(np.float32), np.ones(1, np.float32))
             yield Example(pixels, marks, query.source, is_scene=False)

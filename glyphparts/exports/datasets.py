@@ -33,7 +33,7 @@ class Example:
 
 def write_class_folders(examples: Iterable[Example], folder: Path) -> int:
     """A folder of PNGs for each label, and labels.csv. Scenes are cut into upright characters."""
-    rows = []
+    rows: list[tuple[str, str, str]] = []
     for example in examples:
         for label, quad in zip(example.marks.labels, example.marks.quads, strict=True):
             name = f"{_folder_name(label)}/{len(rows):06}.png"

@@ -21,7 +21,7 @@ def make_background(
     if clutter == 0:
         return plain
     if photographs:
-        picture = _cut(photographs[rng.integers(len(photographs))], width / height, rng)
+        picture = _cut(photographs[int(rng.integers(len(photographs)))], width / height, rng)
     else:
         shrink = min(1.0, _CLUTTER_SIDE / max(width, height))
         picture = _clutter(max(8, round(width * shrink)), max(8, round(height * shrink)), rng)
@@ -52,7 +52,7 @@ def _clutter(width: int, height: int, rng: np.random.Generator) -> Pixels:
     roughness = np.clip(_smooth_noise(width, height, 200, rng) + 0.5, 0.1, 1.6)
     texture = sum(8 * _smooth_noise(width, height, cell, rng) for cell in (3, 7, 20))
     shade = texture * roughness + 16 * _smooth_noise(width, height, 150, rng)
-    return np.clip(picture + shade[..., None], 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(picture + shade[..., None], 0, 255), np.uint8)
 
 
 def _draw_shape(

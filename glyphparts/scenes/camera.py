@@ -22,7 +22,7 @@ def view_of_page(settings: SceneSettings, rng: np.random.Generator) -> Matrix:
     turned = np.array([[math.cos(slant), 0, 0], [0, 1, 0], [depth, 0, 1]])
     view = pose(0, 0, rng.uniform(-settings.roll, settings.roll)) @ turned @ pose(*-half)
     corners = cv2.perspectiveTransform(half * [[[0, 0], [2, 0], [2, 2], [0, 2]]], view)[0]
-    return pose(half[0], half[1], 0, float((half / np.abs(corners)).min())) @ view
+    return np.asarray(pose(half[0], half[1], 0, float((half / np.abs(corners)).min())) @ view)
 
 
 def warp(picture: Pixels, matrix: Matrix, width: int, height: int, border: int = 0) -> Pixels:

@@ -63,10 +63,10 @@ def lay_out(
         return _sheet(faces, settings, rng)
     page = _Page(settings, rng)
     for number in range(len(texts) or settings.count):
-        face = faces[rng.integers(len(faces))]
+        face = faces[int(rng.integers(len(faces)))]
         size = math.exp(rng.uniform(math.log(settings.min_size), math.log(settings.max_size)))
         if settings.layout == "scattered":
-            run = Run([_centred(face[rng.integers(len(face))])])
+            run = Run([_centred(face[int(rng.integers(len(face)))])])
             page.add(run.moved(pose(0, 0, rng.uniform(0, 360), size)), 0.1 * size)
             continue
         if settings.layout == "screen":  # whole multiples keep a pixel font's pixels whole

@@ -69,7 +69,7 @@ def _by_script(name: str, evaluation: SceneEvaluation) -> Iterator[Row]:
         groups[scene.truth.script].append(scene)
     for script, scenes in groups.items():
         timed = [each for each in scenes if each.seconds]
-        work = {
+        work: dict[str, list[float]] = {
             "features": [each.features or 0 for each in timed],
             "seconds": [sum(each.seconds.values()) for each in timed],
             "search_seconds": [each.seconds.get("search", 0) for each in timed],

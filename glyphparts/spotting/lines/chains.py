@@ -24,6 +24,7 @@ class Shapes:
     """N characters, each by its likeliest reading."""
 
     centres: Reals  # (N, 2)
+    lifts: Reals  # (N, 2) from the centre to the mid-line of its text
     edges: Reals  # (N, 2, 2)
     bodies: Reals  # (N,) the size of its text, in pixels
     is_mark: Flags  # (N,)
@@ -98,14 +99,15 @@ def _links(shapes: Shapes) -> tuple[Rows, Rows, Reals]:
     tangent = unit(ahead + directions[j, other_axis] * np.sign(cosine)[:, None])
 
     body = np.maximum(shapes.bodies[i], shapes.bodies[j])
-    along, across = dot(offset, tangent) / body, np.abs(dot(offset, clockwise(tangent))) / body
+    along = dot(offset, tangent) / body
+    across = np.abs(dot(offset + shapes.lifts[j] - shapes.lifts[i], clockwise(tangent))) / body
     gap = along - (extents[i, axis] + extents[j, other_axis]) / 2 / body
     marks = shapes.is_mark[i].astype(int) + shapes.is_mark[j]
     good = (np.abs(cosine) > _MIN_COSINE) & (along > 0.08)
     good &= np.where(axis == 0, gap < _MAX_GAP, along < _MAX_COLUMN_STEP)
-    good &= across < np.where(axis == 0, np.choose(marks, [0.38, 0.75, 1.0]), 0.42) + 0.06 * along
+    good &= across < 0.38 + 0.1 * marks + 0.06 * along
     good &= gap > -0.35
-    ranked = np.flatnonzero(good)[np.argsort((along + 0.5 * across * (marks == 0))[good])]
+    ranked = np.flatnonzero(good)[np.argsort((along + 0.5 * across)[good])]
     ports, others = 4 * i + 2 * axis + back, 4 * j + 2 * other_axis + (cosine > 0)
     return ports[ranked], others[ranked], gap[ranked]
 

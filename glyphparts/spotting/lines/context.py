@@ -6,30 +6,12 @@ from functools import cache
 
 from glyphparts.scripts import script_of
 
-# Shapes that differ by little but size, place or script.
-LOOK_ALIKES = (
-    *("cC", "oO0", "sS", "vV", "wW", "xX", "zZ", "uU", "pP", "lI1|i!", ",'", "-_", "-ー一"),
-    *("ロ口", "カ力ヵ", "エ工ェ", "ニ二", "ハ八", "タ夕", "ト卜", "ヘへ", "ベべ", "ペぺ"),
-    *(
-        "あぁ",
-        "いぃ",
-        "うぅ",
-        "えぇ",
-        "おぉ",
-        "つっ",
-        "やゃ",
-        "ゆゅ",
-        "よょ",
-        "わゎ",
-        "アァ",
-        "イィ",
-    ),
-    *("ウゥ", "オォ", "ツッ", "ヤャ", "ユュ", "ヨョ", "ワヮ", "ケヶ"),
-)
-LYING_IN_COLUMNS = "ー〜-()[]「」『』"
+# In a column these lie on their side, or stand at the top right of their cell.
+COLUMN_FORMS = frozenset("ー〜「」『』、。")
 
 _START = "start"
 _JAPANESE = ("hiragana", "katakana", "kanji")
+_FIRST_STEMS = {"l": "lower", "I": "capital"}  # each is a kind of its own at the start of a word
 _RARE = {"|": 1.5, "\\": 1.0, "`": 1.0, "_": 0.5, "~": 0.5, "^": 0.5}
 
 # The kind of the last letter or digit, and how near it is: 0 adjacent, 1 past a joiner, 2 past a
@@ -75,8 +57,13 @@ def _step(state: State, label: str) -> tuple[float, State]:
         kind = "capital" if distance else "upper"
     elif label.islower():
         kind = "lower"
-    within_word = 2.5 * (distance == 3 and label.isascii())
-    return _change(last, kind) * _NEARNESS[distance] + within_word, (kind, 0)
+    cost = _change(_FIRST_STEMS.get(last, last), kind) * _NEARNESS[distance]
+    cost += 2.5 * (distance == 3 and label.isascii())
+    if last in _FIRST_STEMS and label.islower() and distance == 0:
+        # Words begin "lo" and "It", seldom "Io" or "lt".
+        cost += 1.5 * ((label in "aeiouy") != (last == "l"))
+    cost += 1.0 * (last == "l" and distance > 0)
+    return cost, (label if label in _FIRST_STEMS and distance > 1 else kind, 0)
 
 
 def _change(last: str, kind: str) -> float:

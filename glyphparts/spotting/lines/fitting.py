@@ -15,6 +15,8 @@ _DOUBT_WEIGHT = 2.0
 _TURNED_COST = 7.0  # of a reading that does not stand as its line does
 _ALIGNED = np.cos(np.radians(40))
 _LEAST_ERROR = np.array([0.04, 0.02, 0.02])  # bodies, in width, height and place
+_OTHER_FONT = np.array([0.15, 0.04, 0.02])
+_EXACT = 0.008
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,7 +28,7 @@ class Choices:
     centres: Reals  # (M, 2)
     edges: Reals  # (M, 2, 2)
     doubts: Reals  # (M,) the cost of its shape
-    lies_down: Flags  # (M,) drawn on its side in a column, as a long vowel mark is
+    lies_down: Flags  # (M,) has a form of its own in a column, as a long vowel mark has
 
     @classmethod
     def of(cls, characters: Sequence[Sequence[Reading]], lies_down: Flags) -> "Choices":
@@ -51,7 +53,7 @@ class FittedLine:
     track: Track
     places: Reals  # (N,)
     costs: Reals  # (M,) of shape, turn, size and place together
-    total: float
+    scatter: float  # how far, in bodies, its characters stray from their metrics
 
 
 def direction_of(choices: Choices, tangents: Reals) -> tuple[bool, bool]:
@@ -69,12 +71,13 @@ def direction_of(choices: Choices, tangents: Reals) -> tuple[bool, bool]:
 
 
 def fit_line(choices: Choices, tangents: Reals, vertical: bool, metrics: Metrics) -> FittedLine:
-    """Fit by the classes' usual metrics, and by those of the very templates that were matched."""
+    """Fit by the matched templates' own metrics where they agree, or else by the usual ones."""
     usual = np.array([metrics.first_class_row + each.class_index for each in choices.readings])
     own = np.array([each.template for each in choices.readings])
-    sources = [usual] if metrics.one_face else [usual, np.where(own < 0, usual, own)]
-    fits = [_fit(choices, rows, tangents, vertical, metrics) for rows in sources]
-    return min(fits, key=lambda fit: fit.total)
+    exact = _fit(choices, np.where(own < 0, usual, own), tangents, vertical, metrics)
+    if metrics.one_face or (exact.scatter < _EXACT and len(tangents) > 2):
+        return exact
+    return _fit(choices, usual, tangents, vertical, metrics)
 
 
 def _turn_costs(choices: Choices, tangents: Reals, vertical: bool) -> Reals:
@@ -101,10 +104,9 @@ def _fit(
         chosen = choices.best(costs)
         weights = trust[chosen] / np.sqrt(1 + misfit[chosen])
         track = _track(choices, chosen, rows, places, tangents, weights, vertical, metrics)
-        misfit, vagueness = _misfit(choices, chosen, rows, track, places, metrics)
+        misfit, scatter = _misfit(choices, chosen, rows, track, places, metrics)
         costs = prior + misfit
-    total = (costs + vagueness)[choices.best(costs)].sum()
-    return FittedLine(choices, rows, track, places, costs, float(total))
+    return FittedLine(choices, rows, track, places, costs, scatter)
 
 
 def _size_votes(choices: Choices, bodies: Reals, prior: Reals, trust: Reals) -> Reals:
@@ -146,8 +148,8 @@ def _track(
 
 def _misfit(
     choices: Choices, chosen: Rows, rows: Rows, track: Track, places: Reals, metrics: Metrics
-) -> tuple[Reals, Reals]:
-    """The cost of each reading's size and place, and that of the tolerance which it was given.
+) -> tuple[Reals, float]:
+    """The cost of each reading's size and place, and the scatter of the chosen ones.
 
     The tolerance is the line's own scatter, so it is tight in a taught font and loose in another.
     """
@@ -163,10 +165,14 @@ def _misfit(
     scatter = 1.5 * np.median(np.abs(errors[chosen]), axis=0)
     floor = _LEAST_ERROR**2 + (0.35 / track.body[0]) ** 2 + (0.08 / len(places)) ** 2
     variance = floor + scatter**2 + metrics.spread[rows] ** 2
+    if not metrics.one_face:
+        variance += _OTHER_FONT**2
     if track.vertical:
         variance[:, 2] += 0.1**2
     # Student's t, so that one bad box does not outweigh everything else.
-    return 2 * np.log1p(errors**2 / variance / 3).sum(axis=1), np.log(variance).sum(axis=1) / 2
+    return 2 * np.log1p(errors**2 / variance / 3).sum(axis=1), float(
+        np.abs(errors[chosen, 1:]).mean()
+    )
 
 
 def _column_offsets(
@@ -179,7 +185,7 @@ def _column_offsets(
     pitch = max(np.percentile(np.diff(cells[chosen]), 40), 0.5)
     sides = [np.abs(choices.owners - 1), len(places) - 1 - np.abs(len(places) - 2 - choices.owners)]
     steps = (cells - cells[chosen][np.array(sides)]) / pitch
-    return np.asarray(np.abs(steps - steps.round()).min(axis=0) * pitch)
+    return np.where(choices.lies_down, 0, np.abs(steps - steps.round()).min(axis=0) * pitch)
 
 
 def _weighted_median(values: Reals, weights: Reals) -> float:

@@ -104,7 +104,7 @@ class Matcher:
 
     def _tolerance(self, loose: bool) -> float:
         """For a glyph's place across the line. A column's marks may stand to either side."""
-        return BODY * (0.5 if self._vertical else 0.14 if loose else 0.07)
+        return BODY * (0.8 if self._vertical else 0.14 if loose else 0.07)
 
     @cached_property
     def _thumbnails(self) -> Floats:
@@ -146,4 +146,4 @@ def _picture(x: Reals, y: Reals, ink: Floats, sigma: float) -> Floats:
     shares = np.stack([1 - down, down])[:, None] * np.stack([1 - right, right]) * ink
     flat = np.bincount(cells.ravel(), shares.ravel(), _SIDE**2).astype(np.float32)
     picture = cv2.GaussianBlur(flat.reshape(_SIDE, _SIDE), (0, 0), sigma).ravel()
-    return np.asarray(picture / max(np.linalg.norm(picture), 1e-9), np.float32)
+    return np.asarray(picture / (np.linalg.norm(picture) + 1e-9), np.float32)

@@ -18,7 +18,7 @@ def edges_of(quads: Reals | Floats) -> Reals:
 
 
 def quads_from(centres: Reals, edges: Reals) -> Floats:
-    return (centres[..., None, :] + _EDGES.T @ edges).astype(np.float32)
+    return np.asarray(centres[..., None, :] + _EDGES.T @ edges, np.float32)
 
 
 def corners_of(quad: Floats) -> Quad:
@@ -38,7 +38,7 @@ def length(vectors: Reals) -> Reals:
 
 def unit(vectors: Reals) -> Reals:
     nudged = vectors + _NUDGE
-    return nudged / length(nudged)[..., None]
+    return np.asarray(nudged / length(nudged)[..., None])
 
 
 def dot(first: Reals, second: Reals) -> Reals:
@@ -47,4 +47,4 @@ def dot(first: Reals, second: Reals) -> Reals:
 
 def clockwise(vectors: Reals) -> Reals:
     """A quarter turn as displayed: right becomes down."""
-    return vectors[..., ::-1] * np.array([-1.0, 1.0])
+    return np.asarray(vectors[..., ::-1] * np.array([-1.0, 1.0]))

@@ -1,7 +1,6 @@
 """From a spotter's loose characters to lines in reading order."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -11,8 +10,9 @@ import numpy as np
 
 from glyphparts.glyph import Pixels
 from glyphparts.spotting.lines.chains import Shapes, find_chains, nearest_neighbours
-from glyphparts.spotting.lines.context import LOOK_ALIKES, LYING_IN_COLUMNS, likeliest
+from glyphparts.spotting.lines.context import COLUMN_FORMS, likeliest
 from glyphparts.spotting.lines.fitting import Choices, FittedLine, direction_of, fit_line
+from glyphparts.spotting.lines.look_alikes import LookAlikes
 from glyphparts.spotting.lines.metrics import Flags, Reals, measure_templates
 from glyphparts.spotting.lines.order import in_logical_order, in_reading_order, is_unspaced
 from glyphparts.spotting.lines.quads import angle_of, corners_of, edges_of, length, unit
@@ -25,8 +25,6 @@ from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import Detection, Reading
 from glyphparts.storage.model_file import Model
 
-# Of a reading's confidence, which a look-alike gets at least: with one taught face, and many.
-_LOOK_ALIKE_SHARES = (0.4, 0.75)
 _UPRIGHT_BIAS = 0.35  # in log confidence, for a character with no neighbour to follow
 _MAX_ALTERNATIVES = 4
 _MAX_GROWTH = 6  # rounds in which a line may find more characters beyond its ends
@@ -41,16 +39,11 @@ class LineReader:
         self._templates = Templates(**model.sections[SECTION])
         self._metrics = measure_templates(self._templates, model.classes)
         self._labels = [list(filter(allows, each.labels)) for each in model.classes]
-        index_of = {label: i for i, labels in enumerate(self._labels) for label in labels}
-        self._alike: dict[int, list[int]] = defaultdict(list)
-        for group in LOOK_ALIKES:
-            members = sorted({index_of[label] for label in group if label in index_of})
-            for member in members:
-                self._alike[member] += [other for other in members if other != member]
+        self._look_alikes = LookAlikes(self._templates, self._metrics, self._labels)
+        self._quote = next((i for i, each in enumerate(self._labels) if '"' in each), None)
         self._unspaced = self._where(is_unspaced)
-        self._lies_down = self._where(lambda label: label in LYING_IN_COLUMNS)
-        firsts = [labels[0] if labels else "" for labels in self._labels]
-        self._reread = Rereader(self._templates, self._metrics, firsts)
+        self._lies_down = self._where(lambda label: label in COLUMN_FORMS)
+        self._reread = Rereader(self._templates, self._metrics, self._look_alikes)
 
     def __call__(self, image: Pixels, detections: list[Detection]) -> list[Line]:
         return self._lines(self._revised(image, detections) if self._revise else detections)
@@ -70,7 +63,7 @@ class LineReader:
         return Seeder(self._templates, allowed & ~self._metrics.is_mark[: len(self._templates)])
 
     def _revised(self, image: Pixels, detections: list[Detection]) -> list[Detection]:
-        detections = [self._with_look_alikes(each) for each in detections]
+        detections = list(map(self._look_alikes.add, detections))
         lines = [self._complete(image, *each) for each in self._fit_all(detections)]
         return _without_doubles(lines, detections)
 
@@ -80,26 +73,6 @@ class LineReader:
     def _where(self, test: Callable[[str], bool]) -> Flags:
         return np.array([any(map(test, labels)) for labels in self._labels], bool)
 
-    def _with_look_alikes(self, detection: Detection) -> Detection:
-        readings = [detection, *detection.alternatives]
-        rights = unit(edges_of(np.array([each.quad for each in readings]))[:, 0])
-        added = []
-        for reading, right in zip(readings, rights, strict=True):
-            confidence = _LOOK_ALIKE_SHARES[not self._metrics.one_face] * reading.confidence
-            if confidence < 0.1 * detection.confidence:
-                continue
-            present = {
-                each.class_index
-                for each, cosine in zip(readings, rights @ right, strict=True)
-                if cosine > 0.8 and each.confidence >= confidence
-            }
-            added += [
-                Reading(other, reading.quad, confidence, self._templates.of_class(other).start)
-                for other in self._alike.get(reading.class_index, ())
-                if other not in present and self._templates.of_class(other)
-            ]
-        return replace(detection, alternatives=(*detection.alternatives, *added))
-
     def _fit_all(self, found: list[Detection]) -> Iterator[tuple[FittedLine, list[Detection]]]:
         if not found:
             return
@@ -107,10 +80,12 @@ class LineReader:
         quads = np.array([each.quad for each in likeliest], float)
         classes = np.array([each.class_index for each in likeliest])
         rows, edges = self._metrics.first_class_row + classes, edges_of(quads)
+        bodies = body_sizes(edges, self._metrics.size[rows])
         shapes = Shapes(
             centres=quads.mean(axis=1),
+            lifts=-unit(edges[:, 1]) * (self._metrics.centre[rows, 1] * bodies)[:, None],
             edges=edges,
-            bodies=body_sizes(edges, self._metrics.size[rows]),
+            bodies=bodies,
             is_mark=self._metrics.is_mark[rows],
             column_cost=np.where(self._unspaced[classes], 0.15, 0.5),
         )
@@ -167,7 +142,14 @@ class LineReader:
         sequence: list[Character | None] = []
         for member, (index, label), spaced in zip(members, picks, spaces, strict=True):
             sequence += [None] * int(spaced)
-            sequence.append(self._character(member, choices.readings[index], label))
+            character = self._character(member, choices.readings[index], label)
+            last = sequence[-1] if sequence else None
+            if last and last.label == label == "'" and self._quote is not None:
+                quad = (last.quad[0], *character.quad[1:3], last.quad[3])
+                template = self._templates.of_class(self._quote).start
+                sequence[-1] = replace(last, label='"', quad=quad, template=template)
+            else:
+                sequence.append(character)
         runs = groupby(sequence if line.track.vertical else in_logical_order(sequence), bool)
         words = [Word(tuple(filter(None, run))) for is_word, run in runs if is_word]
         return Line(tuple(words), line.track.vertical)

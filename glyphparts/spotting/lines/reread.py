@@ -10,6 +10,7 @@ import numpy as np
 
 from glyphparts.glyph import Pixels
 from glyphparts.spotting.lines.fitting import FittedLine
+from glyphparts.spotting.lines.look_alikes import LookAlikes, best_first
 from glyphparts.spotting.lines.matching import Matcher
 from glyphparts.spotting.lines.metrics import Metrics
 from glyphparts.spotting.lines.quads import length, quads_from
@@ -22,7 +23,7 @@ from glyphparts.spotting.lines.segments import (
     find_segments,
     measure_likeness,
 )
-from glyphparts.spotting.lines.strip import BODY, HALF_HEIGHT, Piece
+from glyphparts.spotting.lines.strip import BODY, HALF_HEIGHT
 from glyphparts.spotting.templates import Templates
 from glyphparts.spotting.types import Detection, Reading
 
@@ -30,13 +31,12 @@ _UNFORESEEN = 0.08  # the prior of a reading that the spotter did not give
 _MAX_READINGS = 5
 _SURE = 0.9
 _MARKS = frozenset("!\"#$%&'()*+,-./:;?、。・ー")  # those that are looked for in an untaught font
-_STEMS = frozenset("lI1|i!j")
 
 
 class Rereader:
-    def __init__(self, templates: Templates, metrics: Metrics, labels: list[str]) -> None:
-        """`labels` has one for each class, empty for a class that is not allowed."""
-        self._classes, self._metrics, self._labels = templates.classes, metrics, labels
+    def __init__(self, templates: Templates, metrics: Metrics, look_alikes: LookAlikes) -> None:
+        self._classes, self._metrics, self._look_alikes = templates.classes, metrics, look_alikes
+        labels = look_alikes.labels
         self._allowed = np.array([bool(each) for each in labels])[templates.classes]
         self._marks = np.array([each in _MARKS for each in labels])[templates.classes]
         self._matchers = [Matcher(templates, metrics, vertical) for vertical in (False, True)]
@@ -54,33 +54,21 @@ class Rereader:
         segments = find_segments(ink, matcher, likeness, self._allowed, self._marks)
         replaced = {owner for each in segments for owner in ink.owners[each.pieces].tolist()}
         replaced.update(crowded_out(segments, ink, matcher))
-        found = [self._detection(each, ink, line, known, likeness.usual) for each in segments]
+        found = [
+            (*self._detection(each, ink, line, known, likeness.usual), ink.pieces[each.pieces])
+            for each in segments
+        ]
+        if not self._metrics.one_face:  # the very face may lack some of its templates
+            found = [(at, self._look_alikes.add(each), pieces) for at, each, pieces in found]
         found += [
-            (places[index], self._by_its_dot(each, ink.pieces_of(index), line.track.vertical))
+            (places[index], each, ink.pieces_of(index))
             for index, each in enumerate(known)
             if index not in replaced
         ]
-        return sorted(found, key=lambda each: each[0])
-
-    def _by_its_dot(self, detection: Detection, pieces: list[Piece], vertical: bool) -> Detection:
-        """In any font a dot tells i and ! from l and I, though it changes their shape little."""
-        if vertical or not pieces or self._labels[detection.class_index] not in _STEMS:
-            return detection
-        likely = _dotted(pieces)
-        first, *others = sorted(
-            (
-                Reading(each.class_index, each.quad, each.confidence * share, each.template)
-                for each in (detection, *detection.alternatives)
-                for label in [self._labels[each.class_index]]
-                for share in [1 if (label in likely if likely else label not in "ij!") else 0.1]
-            ),
-            key=lambda each: -each.confidence,
-        )
-        gain = detection.confidence / first.confidence
-        scaled = tuple(replace(each, confidence=each.confidence * gain) for each in others)
-        return Detection(
-            first.class_index, first.quad, detection.confidence, first.template, scaled
-        )
+        return [
+            (place, each if line.track.vertical else self._look_alikes.by_dot(each, pieces))
+            for place, each, pieces in sorted(found, key=lambda each: each[0])
+        ]
 
     def _detection(
         self, segment: Segment, ink: Ink, line: FittedLine, known: list[Detection], usual: float
@@ -105,9 +93,7 @@ class Rereader:
         if before:
             readings = _with_earlier(readings, before, track.body[0])
         confidence = max(before.confidence if before else 0.5, 1 - 4 * float(mismatches[0]))
-        first, *others = (replace(r, confidence=r.confidence * confidence) for r in readings)
-        detection = Detection(first.class_index, first.quad, confidence, first.template, (*others,))
-        return float(places[0]), detection
+        return float(places[0]), best_first(readings, confidence)
 
 
 def _with_earlier(readings: list[Reading], before: Detection, body: float) -> list[Reading]:
@@ -139,15 +125,3 @@ def _is_regular(line: FittedLine, known: list[Detection]) -> bool:
     steps = np.diff(line.places) / line.track.body[0]
     even = not len(steps) or (steps.max() < 1.6 and np.ptp(steps) < 0.45)
     return even and all(each.confidence >= _SURE for each in known)
-
-
-def _dotted(pieces: list[Piece]) -> str:
-    """The labels that a break in a stem speaks for: none, those dotted above, or below."""
-    rows = np.concatenate([each.rows for each in pieces]).astype(int)
-    profile = np.zeros(np.ptp(rows) + 1)
-    np.maximum.at(profile, rows - rows.min(), np.concatenate([each.ink for each in pieces]))
-    walls = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
-    dips = walls - profile
-    if dips.max() < 0.25:
-        return ""
-    return "ij" if dips.argmax() < len(profile) / 2 else "!"

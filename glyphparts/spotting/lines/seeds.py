@@ -13,6 +13,7 @@ import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.spotting.lines.metrics import Flags, Reals, Rows
+from glyphparts.spotting.lines.strip import components
 from glyphparts.spotting.templates import Templates
 from glyphparts.spotting.types import Detection, Reading
 
@@ -24,6 +25,7 @@ _SAME_COLOUR = 22.0  # the distance within which colours are one, for all of a v
 _MAX_BLOTS = 200
 _MAX_MISFIT = 0.07
 _LEAST_HEIGHT = 3
+_AROUND = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,7 +50,7 @@ class Seeder:
         """`wanted` marks the templates whose shape tells their size, so no dots or dashes."""
         self._rows = np.flatnonzero(wanted)
         self._classes = templates.classes[self._rows]
-        looks = [_look(templates.ink(each)) for each in self._rows]
+        looks = [_look(templates.ink(each)) for each in self._rows.tolist()]
         self._looks = np.array(looks, np.float32).reshape(-1, _THUMBNAIL**2 + 1)
         self._lengths = (self._looks**2).sum(axis=1)
 
@@ -62,7 +64,7 @@ class Seeder:
         return reduce(_joined, layers, min(near, key=lambda layer: len(layer.blots)))
 
     def _layer(self, ink: Pixels) -> Layer | None:
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(ink >> 7)
+        labels, stats = components(ink > 127)
         inner = (stats[:, :2] > 0) & (stats[:, :2] + stats[:, 2:4] < ink.shape[::-1])
         clear = inner.all(axis=1) & (np.arange(len(stats)) > 0)
         tall = np.flatnonzero(clear & (stats[:, 3] >= _LEAST_HEIGHT))
@@ -79,8 +81,8 @@ class Seeder:
         if not len(good):
             return None
         seeds = [self._seed(boxes[each], misfits[each]) for each in good]
-        near_edge_ink = cv2.dilate((~clear[labels] & (labels > 0)).view(np.uint8), None)  # type: ignore[call-overload]
-        return Layer(ink * (1 - near_edge_ink), stats[clear], seeds, boxes[good], worth[good])
+        near_edge_ink = cv2.dilate((~clear[labels] & (labels > 0)).view(np.uint8), _AROUND)
+        return Layer(ink * (near_edge_ink == 0), stats[clear], seeds, boxes[good], worth[good])
 
     def _seed(self, box: Rows, misfits: Floats) -> Detection:
         quad = (box[:2] + box[2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])).astype(np.float32)

@@ -8,6 +8,7 @@ from glyphparts.glyph import Pixels
 from glyphparts.spotting.lines.fitting import FittedLine
 from glyphparts.spotting.lines.matching import BLURS, Matcher, Matches
 from glyphparts.spotting.lines.metrics import Flags, Metrics, Reals, Rows
+from glyphparts.spotting.lines.quads import dot, unit
 from glyphparts.spotting.lines.strip import (
     BODY,
     HALF_HEIGHT,
@@ -20,7 +21,7 @@ from glyphparts.spotting.lines.strip import (
 
 TAUGHT = 0.035  # the usual mismatch of a line in a taught font is below this
 
-_MARK, _TAUGHT_MARK = 0.1, 0.09  # the most that a mark may mismatch
+_MARK = 0.12  # the most that a mark may mismatch
 _MAX_PIECES = 6
 _SAMPLE = 4
 
@@ -79,6 +80,11 @@ def find_ink(image: Pixels, line: FittedLine, matcher: Matcher, metrics: Metrics
     outside = np.maximum(boxes[:, :2] - centroids, centroids - boxes[:, 2:]).max(axis=2)
     owners = np.where(outside.min(axis=1) < 0.5, outside.argmin(axis=1), -1)
     plausible = line.costs < line.costs[chosen][choices.owners] + 4
+    if line.track.vertical:  # no upright template can judge what lies on its side
+        rights = unit(choices.edges[chosen, 0])
+        lying = choices.lies_down[chosen] & (np.abs(dot(rights, unit(bases[:, 1]))) > 0.7)
+        kept = np.flatnonzero((owners < 0) | ~lying[owners])
+        pieces, owners = [pieces[each] for each in kept], owners[kept]
     own = [np.unique(templates[plausible & (choices.owners == k)]) for k in range(len(chosen))]
     return Ink(strip, boxes, own, pieces, owners, np.array([each.mass for each in pieces]))
 
@@ -122,9 +128,9 @@ def find_segments(
             matches = matcher.match(ink.pieces[run], among, own, likeness.blur, not taught)
             if matches is None:
                 continue
-            limit = 2.5 * likeness.usual + 0.03 if taught else _MARK
+            limit = min(2.5 * likeness.usual + 0.03, 0.09) if taught else _MARK
             if not owners and marks[matches.templates[0]]:
-                limit = max(limit, _TAUGHT_MARK)
+                limit = max(limit, _MARK)
             if matches.mismatches[0] < limit:
                 # Every reading gains, and a whole character slightly more than its parts.
                 gain = 0.5 - matches.mismatches[0] - parting / np.sqrt(end - start)

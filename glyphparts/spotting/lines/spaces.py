@@ -21,7 +21,8 @@ def find_spaces(line: FittedLine, chosen: Rows, unspaced: Flags, metrics: Metric
     pitches = steps - np.diff(metrics.centre[rows, axis])
     if line.track.vertical:
         pitch = _usual(pitches) if len(pitches) > 2 else min(pitches.min(), _COLUMN_PITCH)
-        return np.append(False, pitches > 1.4 * pitch)
+        moved = line.choices.lies_down[chosen] & metrics.is_mark[rows]
+        return np.append(False, pitches > (1.4 + 0.6 * (moved[1:] | moved[:-1])) * pitch)
 
     bases = line.track.frames(line.places)[1]
     widths = length(line.choices.edges[chosen, 0]) / length(bases[:, 0])

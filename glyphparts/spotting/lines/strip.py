@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.spotting.lines.metrics import Reals, Rows
+from glyphparts.spotting.lines.metrics import Flags, Reals, Rows
 from glyphparts.spotting.lines.quads import length
 from glyphparts.spotting.lines.track import Track
 
@@ -20,7 +20,8 @@ HALF_HEIGHT = 22
 _REACH = 4.0  # bodies beyond the centres of the first and last characters
 _INK = 0.45  # low enough that a pixel font's diagonals hold together
 _WIDEST_STROKE = np.ones((11, 11), np.uint8)
-_SLACK = 3  # pixels that a box may miss its ink by
+_SLACK = 1.5  # pixels that a box may miss its ink by
+_LEAST_CONTRAST = 6
 _REMAP_LIMIT = 32766
 
 
@@ -71,7 +72,7 @@ def straighten(image: Pixels, track: Track) -> Strip | None:
     if max(width * fine, *image.shape) > _REMAP_LIMIT:
         return None
     sampled = cv2.resize(points, None, fx=fine, fy=fine)
-    colours = cv2.remap(image, sampled, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    colours = cv2.remap(image, sampled, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     colours = cv2.resize(colours, (width, height), interpolation=cv2.INTER_AREA)
     from_edge = np.minimum(points + 0.5, np.array(image.shape[1::-1]) - 0.5 - points)
     inside = (np.minimum(from_edge[..., 0], from_edge[..., 1]) > 0).astype(np.float32)
@@ -93,7 +94,7 @@ def ink_of(strip: Strip, boxes: Reals, glyphs: list[Pixels]) -> Floats:
     # Closing wipes out the strokes, and leaves how far the paper behind them is from the ink.
     paper = cv2.morphologyEx(cv2.blur(distance, (3, 3)), cv2.MORPH_CLOSE, _WIDEST_STROKE)
     cover = 1 - distance / paper.clip(0.5 * contrasts[nearest] + 1, contrasts[nearest] + 1)
-    return cast(Floats, cover.clip(0, 1) * strip.inside)
+    return cast(Floats, cover.clip(0, 1) * strip.inside * (contrasts[nearest] > _LEAST_CONTRAST))
 
 
 def _agreed(inks: Floats, contrasts: Floats) -> Rows:
@@ -125,13 +126,19 @@ def _colours(strip: Strip, box: Reals, glyph: Pixels) -> tuple[Floats, float]:
     return ink, float(np.linalg.norm(paper - ink))
 
 
+def components(mask: Flags) -> tuple[Rows, Rows]:
+    """Each pixel's component, and each component's x, y, width, height and area. 0 is paper."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    return cast(Rows, labels), cast(Rows, stats)
+
+
 def find_pieces(ink: Floats, boxes: Reals, band: slice) -> list[Piece]:
     """The ink within a band of rows, from left to right. Ink that joins characters is cut."""
     ink = _own_ink(ink, band)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats((ink > _INK).astype(np.uint8))
+    labels, stats = components(ink > _INK)
     left, _, width, _, area = stats.T
     whole = (left > 0) & (left + width < ink.shape[1])
-    stack_of, spans = np.zeros(count, np.uint16), [(0, 0)]
+    stack_of, spans = np.zeros(len(stats), np.uint16), [(0, 0)]
     for each in sorted(np.flatnonzero(whole & (area > 2)), key=lambda each: -width[each]):
         start, end = int(left[each]), int(left[each] + width[each])
         shared = [min(end, b) - max(start, a) for a, b in spans]
@@ -146,13 +153,15 @@ def find_pieces(ink: Floats, boxes: Reals, band: slice) -> list[Piece]:
         for a, b in pairwise([max(start - 3, 0), *_cuts(start, end, boxes), end + 3]):
             rows, columns = np.nonzero((stacks[:, a:b] == number) & (ink[:, a:b] > 0.1))
             if len(rows):
-                pieces.append(Piece(columns + float(a), rows * 1.0, ink[rows, columns + a]))
+                pieces.append(
+                    Piece((columns + a).astype(float), rows.astype(float), ink[rows, columns + a])
+                )
     return sorted(pieces, key=lambda piece: piece.centroid)
 
 
 def _own_ink(ink: Floats, band: slice) -> Floats:
     """Without what reaches in from the lines on either side, or lies beyond the band."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((ink > _INK).astype(np.uint8))
+    labels, stats = components(ink > _INK)
     tops, bottoms = stats[:, 1], stats[:, 1] + stats[:, 3]
     foreign = (tops == 0) & (bottoms < HALF_HEIGHT - 2)
     foreign |= (bottoms == len(ink)) & (tops > HALF_HEIGHT + 2)
@@ -167,5 +176,5 @@ def _cuts(start: int, end: int, boxes: Reals) -> list[int]:
         return []
     sides = np.sort(boxes[:, ::2].ravel()) + 0.5
     sides = sides[(start + _SLACK < sides) & (sides < end - _SLACK)]
-    near = np.split(sides, 1 + np.flatnonzero(np.diff(sides) > _SLACK))
+    near = np.split(sides, 1 + np.flatnonzero(np.diff(sides) > 2))
     return [round(each.mean()) for each in near if len(each)]

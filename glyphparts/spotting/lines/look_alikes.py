@@ -1,0 +1,126 @@
+"""Characters whose shapes differ by little but size, place, script or a dot."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from glyphparts.glyph import Floats
+from glyphparts.spotting.lines.metrics import Metrics
+from glyphparts.spotting.lines.quads import edges_of, length, unit
+from glyphparts.spotting.lines.strip import Piece
+from glyphparts.spotting.templates import Templates
+from glyphparts.spotting.types import Detection, Reading
+
+_STEMS = "lI1|i!"
+_GROUPS = (
+    *("cC", "oO0", "sS", "vV", "wW", "xX", "zZ", "uU", "pP", _STEMS, "ij", ",'", "-_", "-ー一"),
+    *("ロ口", "カ力ヵ", "エ工ェ", "ニ二", "ハ八", "タ夕", "ト卜", "ヘへ", "ベべ", "ペぺ"),
+    *("あぁ", "いぃ", "うぅ", "えぇ", "おぉ", "つっ", "やゃ", "ゆゅ", "よょ", "わゎ"),
+    *("アァ", "イィ", "ウゥ", "オォ", "ツッ", "ヤャ", "ユュ", "ヨョ", "ワヮ", "ケヶ"),
+)  # fmt: skip
+_HALF_TURNS = ("nu", "dp", "bq", "69", "MW", *(2 * each for each in "oOsSxXzZHINl08"))
+# Of a reading's confidence, which its look-alikes get at least: with many taught faces, and one.
+_SHARES = (0.8, 0.4)
+
+
+class LookAlikes:
+    def __init__(self, templates: Templates, metrics: Metrics, labels: list[list[str]]) -> None:
+        """`labels` are the allowed ones of each class."""
+        self.labels = [each[0] if each else "" for each in labels]
+        self._templates, self._share = templates, _SHARES[metrics.one_face]
+        self._aspects = np.log(metrics.size[:, 0] / metrics.size[:, 1])
+        index_of = {label: index for index, each in enumerate(labels) for label in each}
+        self._long_vowel = index_of.get("ー")
+        # One face may draw its letters as anything, as a cipher does.
+        self._half_turns = {
+            index_of[turn[0]]: index_of[turn[1]]
+            for pair in (() if metrics.one_face else _HALF_TURNS)
+            for turn in (pair, pair[::-1])
+            if index_of.keys() >= set(turn)
+        }
+        self._others: dict[int, list[int]] = defaultdict(list)
+        for group in _GROUPS:
+            members = sorted({index_of[label] for label in group if label in index_of})
+            for member in members:
+                self._others[member] += [
+                    other for other in members if other != member and templates.of_class(other)
+                ]
+
+    def add(self, detection: Detection) -> Detection:
+        """Give each plausible reading's look-alikes a hearing, in the same box."""
+        readings = [detection, *detection.alternatives]
+        readings += self._righted(readings)
+        added: list[Reading] = []
+        for reading in readings:
+            others = self._others.get(reading.class_index)
+            if not others or reading.confidence < 0.25 * detection.confidence:
+                continue
+            confidence = self._share * reading.confidence
+            sure = [each for each in readings + added if each.confidence >= confidence]
+            rights = unit(edges_of(np.array([each.quad for each in (reading, *sure)]))[:, 0])
+            aligned = rights[1:] @ rights[0] > 0.8
+            present = {each.class_index for each, same in zip(sure, aligned, strict=True) if same}
+            added += [
+                Reading(other, reading.quad, confidence, self._template(other, reading.quad))
+                for other in others
+                if other not in present
+            ]
+        if self._long_vowel is not None and self.labels[detection.class_index] in (*_STEMS,):
+            lying = np.roll(detection.quad, -1, axis=0)  # as a column draws it
+            template = self._template(self._long_vowel, lying)
+            added.append(Reading(self._long_vowel, lying, 0.8 * detection.confidence, template))
+        return replace(detection, alternatives=(*readings[1:], *added))
+
+    def by_dot(self, detection: Detection, pieces: list[Piece]) -> Detection:
+        """In any font a dot tells i and ! from l and I, though it changes their shape little."""
+        if not pieces or self.labels[detection.class_index] not in (*_STEMS, "j"):
+            return detection
+        dotted = _dotted(pieces)
+
+        def weighed(reading: Reading) -> Reading:
+            label = self.labels[reading.class_index]
+            agrees = label in dotted if dotted else label not in "ij!"
+            confidence = reading.confidence * (1 if agrees else 0.1)
+            return Reading(reading.class_index, reading.quad, confidence, reading.template)
+
+        readings = map(weighed, (detection, *detection.alternatives))
+        return best_first(list(readings), detection.confidence)
+
+    def _righted(self, readings: list[Reading]) -> list[Reading]:
+        """What readings that are upside down would be the right way up."""
+        righted = []
+        for each in readings:
+            other = self._half_turns.get(each.class_index)
+            if other is not None and each.quad[0, 0] > each.quad[1, 0]:
+                quad = np.roll(each.quad, 2, axis=0)
+                confidence = self._share * each.confidence
+                righted.append(Reading(other, quad, confidence, self._template(other, quad)))
+        return righted
+
+    def _template(self, class_index: int, quad: Floats) -> int:
+        """The class's template whose proportions suit a box best."""
+        rows = self._templates.of_class(class_index)
+        width, height = length(edges_of(quad)) + 1e-6
+        misfits = np.abs(self._aspects[rows.start : rows.stop] - np.log(width / height))
+        return rows[int(misfits.argmin())]
+
+
+def best_first(readings: list[Reading], confidence: float) -> Detection:
+    """A detection of some readings, scaled so that the best has a given confidence."""
+    first, *others = sorted(readings, key=lambda each: -each.confidence)
+    gain = confidence / max(first.confidence, 1e-9)
+    scaled = tuple(replace(each, confidence=each.confidence * gain) for each in others)
+    return Detection(first.class_index, first.quad, confidence, first.template, scaled)
+
+
+def _dotted(pieces: list[Piece]) -> str:
+    """The labels that a break in a stem speaks for: none, those dotted above, or below."""
+    rows = np.concatenate([each.rows for each in pieces]).astype(int)
+    profile = np.zeros(np.ptp(rows) + 1)
+    np.maximum.at(profile, rows - rows.min(), np.concatenate([each.ink for each in pieces]))
+    walls = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
+    dips = np.where(walls > 0.6, walls - profile, 0)
+    if dips.max() < 0.3:
+        return ""
+    return "ij" if dips.argmax() < len(profile) / 2 else "!"
