@@ -10,6 +10,7 @@ import pyarrow as pa
 from pydantic import BaseModel, Field, ValidationError
 
 from glyphparts.errors import UsageError
+from glyphparts.progress import log
 from glyphparts.storage.workspace import Workspace
 
 Document = TypeVar("Document", bound=BaseModel)
@@ -147,8 +148,14 @@ def edit_document(workspace: Workspace, kind: type[Document]) -> Iterator[Docume
 
 def read_runs(workspace: Workspace) -> list[RunRecord]:
     """Oldest first. A run that was killed has left no record."""
-    names = (name for name in workspace.sizes("runs") if name.endswith("/run.json"))
-    return sorted((_parse(workspace, name, RunRecord) for name in names), key=lambda r: r.started)
+    runs = []
+    for name in workspace.sizes("runs"):
+        if name.endswith("/run.json"):
+            try:
+                runs.append(_parse(workspace, name, RunRecord))
+            except UsageError as error:  # an old record must not stop tonight's run
+                log.warning("%s", error)
+    return sorted(runs, key=lambda run: run.started)
 
 
 def find_run(runs: list[RunRecord], name: str) -> RunRecord:

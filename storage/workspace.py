@@ -39,29 +39,38 @@ class Workspace:
     def is_local(self) -> bool:
         return "://" not in self.root
 
-    @property
-    def _files(self) -> Any:
-        # Other processes write here too, so a remembered listing would be wrong.
-        return fsspec.url_to_fs(self.root, use_listings_cache=False)[0]
+    @contextmanager
+    def _files(self) -> Iterator[Any]:
+        """The file system, with every fault of its client library as an OSError."""
+        try:
+            # Other processes write here too, so a remembered listing would be wrong.
+            yield fsspec.url_to_fs(self.root, use_listings_cache=False)[0]
+        except OSError:
+            raise
+        except Exception as error:
+            raise ConnectionError(f"{self.root}: {error}") from error
 
     def url(self, name: str) -> str:
         return f"{self.root}/{name}"
 
     def exists(self, name: str) -> bool:
-        return bool(self._files.exists(self.url(name)))
+        with self._files() as files:
+            return bool(files.exists(self.url(name)))
 
     def size(self, name: str) -> int:
-        return int(self._files.size(self.url(name)))
+        with self._files() as files:
+            return int(files.size(self.url(name)))
 
     def sizes(self, folder: str) -> dict[str, int]:
         """The name and size of every file under a folder, at any depth."""
-        files = self._files
-        prefix = len(files._strip_protocol(self.root)) + 1
-        found = files.find(self.url(folder), detail=True)
+        with self._files() as files:
+            prefix = len(files._strip_protocol(self.root)) + 1
+            found = files.find(self.url(folder), detail=True)
         return {path[prefix:]: info["size"] for path, info in sorted(found.items())}
 
     def read(self, name: str, start: int | None = None) -> bytes:
-        return bytes(self._files.cat_file(self.url(name), start=start))
+        with self._files() as files:
+            return bytes(files.cat_file(self.url(name), start=start))
 
     def write(self, name: str, data: bytes) -> None:
         with self.publish(name) as file:
@@ -77,10 +86,15 @@ class Workspace:
         with tempfile.NamedTemporaryFile() as file:
             yield file
             file.flush()
-            self._files.put_file(file.name, self.url(name))  # an object store's upload is atomic
+            with self._files() as files:
+                files.put_file(file.name, self.url(name))  # an object store's upload is atomic
 
     def copy(self, source: str, target: str) -> None:
-        with self._files.open(self.url(source)) as original, self.publish(target) as file:
+        with (
+            self._files() as files,
+            files.open(self.url(source)) as original,
+            self.publish(target) as file,
+        ):
             shutil.copyfileobj(original, file)
 
     def upload(self, path: Path, name: str) -> None:
@@ -88,15 +102,19 @@ class Workspace:
             shutil.copyfileobj(original, file)
 
     def delete(self, name: str) -> None:
-        with suppress(FileNotFoundError):
-            self._files.rm_file(self.url(name))
+        with suppress(FileNotFoundError), self._files() as files:
+            files.rm_file(self.url(name))
         self._local(name).unlink(missing_ok=True)
 
     def local_path(self, name: str) -> Path:
         """A path to open or memory-map. Remote files are fetched once, so must never change."""
         path = self._local(name)
         if not self.is_local and not path.exists():
-            with self._files.open(self.url(name)) as original, publish_file(path) as file:
+            with (
+                self._files() as files,
+                files.open(self.url(name)) as original,
+                publish_file(path) as file,
+            ):
                 shutil.copyfileobj(original, file)
         return path
 

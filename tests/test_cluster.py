@@ -20,6 +20,7 @@ from flow_helpers import (
 )
 
 import glyphparts
+from glyphparts.tasks import shards
 
 HOST = "127.0.0.1"
 KEY, SECRET = "testing", "testing-secret"
@@ -89,7 +90,9 @@ def cluster(tmp_path, s3):
 
 
 @pytest.mark.usefixtures("prefect_server")
-def test_a_cluster_that_loses_a_worker_predicts_as_one_machine_does(tmp_path, s3, cluster):
+def test_a_cluster_that_loses_a_worker_predicts_as_one_machine_does(
+    tmp_path, s3, cluster, monkeypatch
+):
     address, workers = cluster
     config = make_project(tmp_path)
     expected = predictions_of(glyphparts.run(config).report)
@@ -120,3 +123,8 @@ def test_a_cluster_that_loses_a_worker_predicts_as_one_machine_does(tmp_path, s3
     )
     for name in ("one", "two"):  # both worked, and had their fonts from the workspace
         assert list((tmp_path / name).glob("glyphparts/*/shards/fonts/*"))
+
+    # As if the workers were elsewhere, out of reach of the Prefect server on our loopback.
+    monkeypatch.setattr(shards, "_is_loopback", lambda address: address.startswith("http"))
+    summary = glyphparts.run(config, scheduler=address, workspace=tmp_path / "shared")
+    pd.testing.assert_frame_equal(predictions_of(summary.report), expected)

@@ -189,7 +189,8 @@ def test_damaged_shards_are_found_and_rebuilt(project, first):
         content = bytearray(path.read_bytes())
         content[len(content) // 2] ^= 0xFF
         path.write_bytes(content)
-    (workspace / "current.model").write_bytes(b"damaged")
+    for name in ("current.model", f"runs/{first[1].id}/run.json"):
+        (workspace / name).write_bytes(b"damaged")
     summary = glyphparts.run(project)
     assert summary.computed == 2
     pd.testing.assert_frame_equal(predictions_of(summary.report), predictions_of(first[1].report))

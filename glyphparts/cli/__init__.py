@@ -45,7 +45,8 @@ def make_app() -> typer.Typer:
     app.callback()(_root)
     for name, target in COMMANDS.items():
         module, function = target.split(":")
-        app.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
+        command = getattr(import_module(f"{__name__}.{module}"), function)
+        app.command(name, short_help=command.__doc__.partition("\n")[0])(command)
     return app
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 ConfigName = Annotated[
     str | None,
-    Argument(metavar="[PRESET | CONFIG.toml]", help="A packaged preset such as demo, or a file."),
+    Argument(metavar="PRESET|CONFIG.toml", help="A packaged preset such as demo, or a file."),
 ]
 Fonts = Annotated[
     list[str] | None,
