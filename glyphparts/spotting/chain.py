@@ -26,10 +26,10 @@ from glyphparts.spotting.guesses import (
 )
 from glyphparts.spotting.judge import Judge, distinct_views
 from glyphparts.spotting.neighbours import hear_neighbours
-from glyphparts.spotting.pieces import Records
 from glyphparts.spotting.propose import Proposer, find_candidates, odds_of, without_repeats
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.readings import detections_of
+from glyphparts.spotting.sampling import Records
 from glyphparts.spotting.scan import Scanner
 from glyphparts.spotting.select import select
 from glyphparts.spotting.settled import Settled
@@ -104,20 +104,24 @@ class _Search:
         return levels, joined(fitted)
 
     def _fit_and_settle(self, guesses: Guesses, scale: int) -> Guesses:
-        """Each candidate's likeliest guess is fitted first, and its rivals only if that may do."""
-        first = best_of_each(guesses, guesses["likeness"])
-        best, rivals = self._fit(guesses[first]), guesses[unlisted(first, len(guesses))]
+        """Fit the likeliest guesses first, and the others only where they may still matter."""
+        first = ~unlisted(best_of_each(guesses, guesses["likeness"]), len(guesses))
+        early = first & (guesses["likeness"] > 0.8)
+        best = self._fit(guesses[early])
         with self._timed("select"):
             best["merit"] = promise_of(best)
             sure = best[select(best, self.templates, _SURE)]
             sure = sure[(exactness_of(sure) > 1.9) & (sure["intricacy"] > 4)]
             self.settled.add(sure[sizes_of(sure) > 24 * scale])
-        best = best[(best["merit"] > _WORTH_RIVALS) & self._is_open(best)]
-        return joined([best, self._fit(rivals[np.isin(rivals["candidate"], best["candidate"])])])
+            is_open = self._is_open(guesses)
+        best = joined([best, self._fit(guesses[first & ~early & is_open])])
+        best = best[promise_of(best) > _WORTH_RIVALS]
+        rivals = ~first & is_open & np.isin(guesses["candidate"], best["candidate"])
+        return joined([best, self._fit(guesses[rivals])])
 
     def _complete(self, groups: Groups) -> Guesses:
         """The characters that clear, single pieces may be parts of."""
-        clear = (groups.records["count"] == 1) & (odds_of(groups.records) > 2)
+        clear = (groups.records["count"] == 1) & (odds_of(groups.records) > 2.3)
         clear &= groups.sizes >= 14 * groups.scale
         groups = groups[clear & (self.settled.size_at(groups.middles) < 1.1 * groups.sizes)]
         self._number(groups.records)

@@ -9,33 +9,32 @@ import numpy as np
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.spotting.evidence import has_many_styles
 from glyphparts.spotting.guesses import Guesses, sizes_of
-from glyphparts.spotting.pieces import Records
 from glyphparts.spotting.pyramid import Pyramid, read_only
-from glyphparts.spotting.sampling import framed, ink_under, kernel, resample, smooth
+from glyphparts.spotting.sampling import Records, framed, ink_under, kernel, resample, smooth
 from glyphparts.spotting.templates import Templates
 
 _CELLS = 36  # along the template's longest side; fewer when the image has fewer pixels
 _MARGIN = 4  # cells of paper around it
 _ROUNDS = 8
-_HOPELESS = 0.35
+_HOPELESS = 0.25  # a correlation, for each of the first two rounds
 
 
 def fit(guesses: Guesses, pyramid: Pyramid, templates: Templates) -> None:
-    """Refine each guess's pose in place, and fill in `agreement`, `reached` and `intricacy`.
-
-    A near miss is tried again at another contrast, as its paper need not be of one colour.
-    """
+    """Refine each guess's pose in place, and fill in `agreement`, `reached` and `intricacy`."""
+    proposed = guesses.copy()
     _fit(guesses, pyramid, templates)
-    agreement = guesses["agreement"]
-    taught = (guesses["likeness"] > 0.7) & ~has_many_styles(guesses)
-    near = np.flatnonzero(
-        taught & (agreement > 0.6) & (agreement < 0.94) & (sizes_of(guesses) > 28)
-    )
-    again = guesses[near]
-    again["contrast"] *= np.where(again["contrast"] > 75, 0.5, 1.7)
+    agreement, likeness, large = guesses["agreement"], guesses["likeness"], sizes_of(guesses) > 24
+    # A near miss may lie on paper of more than one colour.
+    near = (agreement > 0.6) & (agreement < 0.94) & (likeness > 0.7) & ~has_many_styles(guesses)
+    # A clear shape that the image then belies may be the inside of an outlined letter.
+    hollow = (likeness > 0.82) & (agreement < 0.7) & (guesses["intricacy"] > 3.5)
+    rows = np.flatnonzero((near | hollow) & large)
+    again, hollow = proposed[rows], hollow[rows]
+    again["hollow"] |= hollow
+    again["contrast"] *= np.where(hollow, 1, np.where(again["contrast"] > 75, 0.5, 1.7))
     _fit(again, pyramid, templates)
-    better = again["agreement"] > guesses["agreement"][near] + 0.02
-    guesses[near[better]] = again[better]
+    better = again["agreement"] > np.where(hollow, 0.8, agreement[rows] + 0.02)
+    guesses[rows[better]] = again[better]
 
 
 def _fit(guesses: Guesses, pyramid: Pyramid, templates: Templates) -> None:
@@ -139,7 +138,7 @@ def _align(ink: Floats, model: Floats, warp: Floats, grid: Floats) -> tuple[floa
         _derive(grid.reshape(-1), columns, seen)
         gain = ((_dot(seen[2], seen[2]) + 1e-6) / energy) ** 0.5
         values = _dot(seen[2], planes[2]) / (gain * energy)
-        if attempt == _ROUNDS or moved < 0.2 or (attempt > 1 and values < _HOPELESS):
+        if attempt == _ROUNDS or moved < 0.3 or values < _HOPELESS * min(attempt, 2):
             break
         moved = _step(planes, inverse, seen[2], gain, warp)
     own = _dot(planes[0], planes[0]) + _dot(planes[1], planes[1])
@@ -175,13 +174,16 @@ def _reached(model: Floats, seen: Floats) -> float:
 @kernel
 def _intricacy(ink: Pixels) -> float:
     height, width = ink.shape
-    change = 0
-    for y in range(height):
-        for x in range(width):
-            value = np.int64(ink[y, x])
-            change += max(value - (ink[y, x - 1] if x else 0), 0)
-            change += max(value - (ink[y - 1, x] if y else 0), 0)
-    return float(2 * change / 255 / max(height, width))
+    cells, change = ink.reshape(-1), np.int32(0)
+    for step in (1, width):
+        after = cells[step:]
+        for at in range(len(after)):
+            change += abs(np.int32(after[at]) - np.int32(cells[at]))
+    for x in range(width):
+        change += np.int32(ink[0, x]) + np.int32(ink[height - 1, x])
+    for y in range(height):  # the rows were read as one, so ink at both ends of a row was missed
+        change += 2 * np.int32(min(ink[y, 0], ink[y - 1, width - 1]))
+    return float(change / 255 / max(height, width))
 
 
 @kernel
@@ -218,7 +220,7 @@ def _fit_all(guesses: Records, image: Pixels, pixels: Pixels) -> None:
             pose[row, 2] += (pose[row, 0] * width + pose[row, 1] * height) / 2
             for column in range(3):
                 warp[row, column] = pose[row, column] * (cell if column < 2 else 1)
-        ink = ink_under(image, guess.colour, np.float64(guess.contrast), warp, *model.shape)
+        ink = ink_under(image, guess, warp, *model.shape)
         origin = (pose[0, 2] - warp[0, 2], pose[1, 2] - warp[1, 2])
         seen = np.zeros(model.shape, np.float32)
         guess.agreement, outline = _align(ink, model, warp, seen)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Indices
-from glyphparts.spotting.pieces import Pieces, Records
-from glyphparts.spotting.sampling import kernel
+from glyphparts.spotting.pieces import Pieces
+from glyphparts.spotting.sampling import Records, kernel
 
 MOST_PIECES = 16
 GROUP = np.dtype(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Indices
-from glyphparts.spotting.pieces import Records
+from glyphparts.spotting.sampling import Records
 from glyphparts.spotting.templates import Templates
 
 Guesses = Records
@@ -29,6 +29,7 @@ GUESS = np.dtype(
         ("sharpness", np.float32),
         ("blur", np.float32),
         ("scale", np.float32),
+        ("hollow", np.bool_),  # an outlined letter's inside, which has the colour of the paper
         # What the steps find out.
         ("likeness", np.float32),  # the search's score, if the search proposed it
         ("agreement", np.float32),  # of the fitted template with the image, at most 1

@@ -21,9 +21,8 @@ from glyphparts.spotting.guesses import (
     turn_between,
     turns_of,
 )
-from glyphparts.spotting.pieces import Records
 from glyphparts.spotting.pyramid import Pyramid
-from glyphparts.spotting.sampling import ink_under, kernel, resample, smooth
+from glyphparts.spotting.sampling import Records, ink_under, kernel, resample, smooth
 from glyphparts.spotting.templates import THUMBNAIL, Templates, look_of
 
 _SAME_TURN = 0.45  # radians; the recogniser minds little less
@@ -59,6 +58,7 @@ class Judge:
         view, rows = view[rows >= 0], rows[rows >= 0]
         answers = guesses_about(views[view], views["scale"][view])
         set_templates(answers, rows, self._templates)
+        answers["hollow"] = views["hollow"][view]
         set_quads(answers, quads_of(views[view]))
         _score(answers, views, verdict)
         return answers
@@ -115,7 +115,7 @@ def _describe(views: Records, image: Pixels, cells: Cells, thumbnails: Floats) -
                 pose[row, 1] * rows / box[1],
             )
             warp[row, 2] = pose[row, 2] + (pose[row, 0] * columns + pose[row, 1] * rows) / 2
-        ink = ink_under(image, view.colour, np.float64(view.contrast), warp, *patch.shape)
+        ink = ink_under(image, view, warp, *patch.shape)
         if max(across, down) > 1.3 * PATCH:
             smooth(ink, 0.15)
         resample(ink, warp, patch)

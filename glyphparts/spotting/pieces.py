@@ -6,15 +6,13 @@ every pixel of nearly the seed's colour. It is kept if the colour changes sharpl
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Indices, Pixels
-from glyphparts.spotting.sampling import HUE_WEIGHT, kernel
+from glyphparts.spotting.sampling import HUE_WEIGHT, Records, kernel
 
-Records = NDArray[Any]
 Colour = tuple[int, int, int]
 
 PIECE = np.dtype(

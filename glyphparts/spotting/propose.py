@@ -17,7 +17,8 @@ from glyphparts.spotting.guesses import (
     set_templates,
     unlisted,
 )
-from glyphparts.spotting.pieces import Records, find_pieces
+from glyphparts.spotting.pieces import find_pieces
+from glyphparts.spotting.sampling import Records
 from glyphparts.spotting.settled import Settled
 from glyphparts.spotting.shapes import ShapeIndex, shapes_of_groups
 from glyphparts.spotting.templates import Templates
@@ -65,7 +66,7 @@ def find_candidates(image: Pixels, scale: int, settled: Settled) -> Groups:
     anchors = spans_of(extents) >= 0.7 * _least_size(pieces.records, scale)
     anchors &= inkiness_of(pieces.records) > -0.4
     groups = Groups(pieces, group_pieces(pieces, extents, anchors), scale)
-    groups = groups[odds_of(groups.records) > 0.5 * thrift]
+    groups = groups[odds_of(groups.records) > 0.6 * thrift]
     groups = groups[groups.sizes >= _least_size(groups.records, scale) * scale]
     # A group that is mostly settled is new only if it may be the same character with more.
     known = settled.size_at(pieces.points[pieces.records["start"], :2] * scale)
@@ -98,7 +99,7 @@ class Proposer:
 
     def parts(self, groups: Groups) -> Guesses:
         """A piece is a local feature: it gives the pose of the rest, which may be in any state."""
-        return self._look_up(groups, self._parts, 6, 0.8) if len(groups.records) else joined([])
+        return self._look_up(groups, self._parts, 6, 0.83) if len(groups.records) else joined([])
 
     @cached_property
     def _parts(self) -> ShapeIndex:

@@ -1,9 +1,14 @@
 """Small kernels that read pictures through an affine warp."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from glyphparts import kernels
 from glyphparts.glyph import Floats, Pixels
+
+Records = NDArray[Any]  # a structured array, or one of its rows
 
 # Sums may be reordered, and so vectorised. No step divides by zero, so none is checked.
 kernel = kernels.kernel(fastmath=True, error_model="numpy")
@@ -59,10 +64,8 @@ def smooth(picture: Floats, side: float) -> None:
 
 
 @kernel
-def ink_under(
-    image: Pixels, colour: Floats, contrast: float, warp: Floats, rows: int, columns: int
-) -> Floats:
-    """The part of an image under a grid: 1 at the ink's colour, and 0 from `contrast` away.
+def ink_under(image: Pixels, guess: Records, warp: Floats, rows: int, columns: int) -> Floats:
+    """The part of an image under a grid: 1 at a guess's colour, and 0 from its contrast away.
 
     `warp` is moved, so that it leads into the answer instead of the image.
     """
@@ -71,7 +74,8 @@ def ink_under(
     left, top = int(warp[0, 2]) - width // 2, int(warp[1, 2]) - height // 2
     warp[0, 2], warp[1, 2] = warp[0, 2] - left, warp[1, 2] - top
     ink = np.zeros((height, width), np.float32)
-    red, green, blue, slope = colour[0], colour[1], colour[2], np.float32(1 / contrast)
+    colour, slope = guess["colour"], np.float32(1 / guess["contrast"])
+    red, green, blue = colour[0], colour[1], colour[2]
     first, last = max(left, 0), min(left + width, image.shape[1])
     channels = image.reshape(-1)
     hue, brightness = np.float32(HUE_WEIGHT), np.float32((HUE_WEIGHT - 1) / 3)
@@ -83,4 +87,24 @@ def ink_under(
             grey = r + g + b
             squared = (r * r + g * g + b * b) * hue - grey * grey * brightness
             target[x] = max(np.float32(1) - slope * np.sqrt(abs(squared)), np.float32(0))
+    if guess["hollow"]:
+        _keep_enclosed(ink)
     return ink
+
+
+@kernel
+def _keep_enclosed(ink: Floats) -> None:
+    """Take away whatever can be reached from the rim, by morphological reconstruction."""
+    height, width = ink.shape
+    open_ = ink.copy()
+    for y in range(1, height - 1):
+        for x in range(1, width - 1):
+            open_[y, x] = 0
+    for step in (1, -1, 1, -1):
+        for y in range(1, height - 1) if step > 0 else range(height - 2, 0, -1):
+            for x in range(1, width - 1) if step > 0 else range(width - 2, 0, -1):
+                reach = max(open_[y, x], open_[y - step, x], open_[y, x - step])
+                open_[y, x] = min(reach, ink[y, x])
+    for y in range(height):
+        for x in range(width):
+            ink[y, x] -= open_[y, x]

@@ -56,7 +56,9 @@ class Scanner:
         ]
         places, along = self._beside(sure[np.argsort(-sure["merit"])])
         middles, ems = places["pose"][:, :, 2], sizes_of(places)
-        exact = chosen[(chosen["agreement"] > 0.96) & (chosen["accord"] > 0.7)]
+        exact = chosen[
+            (chosen["agreement"] + 0.03 * chosen["judged"] > 0.96) & (chosen["accord"] > 0.7)
+        ]
         one, other = near_pairs(middles, 0.45 * ems, middles_of(exact))
         free = unlisted(one[ems_of(exact)[other, 1] > 0.7 * ems[one]], len(places))
         free &= unlisted(near_pairs(middles, 0.2 * ems, scanned)[0], len(places))
@@ -86,7 +88,7 @@ class Scanner:
         reach = np.array((_ACROSS, _ALONG) if along else (_ALONG, _ACROSS))
         columns, rows = (_WINDOW + 2 * reach).tolist()
         warp = place["pose"][0] / np.array([_EM * scale, _EM * scale, scale], np.float32)
-        ink = ink_under(image, place["colour"][0], float(place["contrast"][0]), warp, rows, columns)
+        ink = ink_under(image, place[0], warp, rows, columns)
         strip = _shrunk(ink, warp, rows, columns)
         if strip[reach[1] : -reach[1], reach[0] : -reach[0]].mean() < 0.04:
             return place[:0]

@@ -13,9 +13,8 @@ from glyphparts.spotting.guesses import (
     near_pairs,
     sizes_of,
 )
-from glyphparts.spotting.pieces import Records
 from glyphparts.spotting.pyramid import read_only
-from glyphparts.spotting.sampling import kernel
+from glyphparts.spotting.sampling import Records, kernel
 from glyphparts.spotting.templates import Templates
 
 _SAMPLES = 10  # along each side of a box

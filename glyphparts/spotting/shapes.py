@@ -13,9 +13,8 @@ import numpy as np
 
 from glyphparts.glyph import Floats, Indices, Pixels
 from glyphparts.spotting.groups import Groups
-from glyphparts.spotting.pieces import Records
 from glyphparts.spotting.pyramid import read_only
-from glyphparts.spotting.sampling import framed, kernel, resample, smooth
+from glyphparts.spotting.sampling import Records, framed, kernel, resample, smooth
 
 _GRID = 28
 _RADIUS = 2.7  # of the grid, in standard deviations of the ink
@@ -23,7 +22,8 @@ _HARMONICS = 12
 _RINGS = 5
 _ROWS = 16  # the rings of ink and of stroke direction in both senses, and one spare for SIMD
 _ANGLES = 64
-_SHORTLIST = 24
+_SHORTLIST = 16
+_KEY_LENGTH = 80  # principal components of the magnitudes
 _FREE_STRETCH = np.log(1.45)  # a slant of 45 degrees
 _CANVAS = 64
 _SMALL = 36
@@ -65,7 +65,8 @@ class ShapeIndex:
         self._rows = rows
         self._shapes = Shapes(_expand(maps), frames)
         magnitudes = self._shapes.magnitudes()
-        self._keys = np.ascontiguousarray(magnitudes.T)
+        self._axes = np.linalg.eigh(magnitudes.T @ magnitudes)[1][:, -_KEY_LENGTH:].copy()
+        self._keys = self._axes.T @ magnitudes.T
         self._elongations = _elongations(frames)
 
     def __len__(self) -> int:
@@ -74,7 +75,7 @@ class ShapeIndex:
     def search(self, queries: Shapes) -> Matches:
         count = min(_SHORTLIST, len(self._rows))
         shortlist = np.zeros((len(queries.frames), count), np.int32)
-        likeness = queries.magnitudes() @ self._keys
+        likeness = queries.magnitudes() @ self._axes @ self._keys
         _shortlist(likeness, _elongations(queries.frames), self._elongations, shortlist)
         products = np.zeros((*shortlist.shape, 2, _HARMONICS), np.float32)
         _multiply(queries.harmonics, self._shapes.harmonics, shortlist, products)
@@ -222,18 +223,22 @@ def _shortlist(likeness: Floats, queries: Floats, templates: Floats, shortlist: 
     for query in range(len(queries)):
         for slot in range(count):
             best[slot] = -1e9
-        row, rows, least = likeness[query], shortlist[query], best[0]
-        for template in range(len(row)):
-            if row[template] <= least:
-                continue
-            excess = abs(queries[query] - templates[template]) - _FREE_STRETCH
-            score, slot = row[template] - 0.3 * max(excess, 0), count - 1
-            if score > least:
-                while slot and best[slot - 1] < score:
-                    best[slot], rows[slot] = best[slot - 1], rows[slot - 1]
-                    slot -= 1
-                best[slot], rows[slot] = score, template
-                least = best[count - 1]
+        rows, least = shortlist[query], best[0]
+        for start in range(0, len(templates), 32):
+            block, better = likeness[query, start : start + 32], 0
+            for at in range(len(block)):  # vectorised, and most blocks end here
+                better += block[at] > least
+            for at in range(len(block) if better else 0):
+                if block[at] <= least:
+                    continue
+                excess = abs(queries[query] - templates[start + at]) - _FREE_STRETCH
+                score, slot = block[at] - 0.3 * max(excess, 0), count - 1
+                if score > least:
+                    while slot and best[slot - 1] < score:
+                        best[slot], rows[slot] = best[slot - 1], rows[slot - 1]
+                        slot -= 1
+                    best[slot], rows[slot] = score, start + at
+                    least = best[count - 1]
 
 
 @kernel
@@ -241,12 +246,12 @@ def _multiply(queries: Floats, templates: Floats, shortlist: Indices, products: 
     """The harmonics of each pair's correlation over all turns."""
     for query in range(len(shortlist)):
         for slot in range(shortlist.shape[1]):
-            one, other = queries[query], templates[shortlist[query, slot]]
+            other = np.uint32(shortlist[query, slot])
             for order in range(_HARMONICS):
                 cosine = sine = np.float32(0)
-                for row in range(_ROWS):
-                    a, b = one[0, order, row], one[1, order, row]
-                    c, d = other[0, order, row], other[1, order, row]
+                for row in range(queries.shape[3]):
+                    a, b = queries[query, 0, order, row], queries[query, 1, order, row]
+                    c, d = templates[other, 0, order, row], templates[other, 1, order, row]
                     cosine, sine = cosine + (a * c + b * d), sine + (a * d - b * c)
                 products[query, slot, 0, order], products[query, slot, 1, order] = cosine, sine
 

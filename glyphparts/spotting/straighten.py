@@ -15,9 +15,8 @@ from glyphparts.spotting.guesses import (
     sizes_of,
     unlisted,
 )
-from glyphparts.spotting.pieces import Records
 from glyphparts.spotting.propose import inkiness_of, odds_of
-from glyphparts.spotting.sampling import kernel
+from glyphparts.spotting.sampling import Records, kernel
 from glyphparts.spotting.settled import Settled
 
 _UPRIGHT_WEIGHT = 0.6  # that of about one sure neighbour
