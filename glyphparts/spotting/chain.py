@@ -65,7 +65,7 @@ class _Search:
         self.seconds: dict[str, float] = defaultdict(float)
         with self._timed("propose"):
             self.pyramid = Pyramid(image)
-        self.settled = Settled(*image.shape[:2], self.templates)
+        self.settled = Settled(image, self.templates)
         self.guesses = self.chosen = joined([])
         self.candidates = 0
         self.resembling = np.zeros(0, np.int64)  # the candidates that are at all like a template
@@ -83,14 +83,14 @@ class _Search:
         return Spotted(detections, self.candidates, dict(self.seconds))
 
     def _search_levels(self) -> tuple[list[Groups], Guesses]:
-        """Coarse to fine: large characters are cheap, and their ink then needs no closer look."""
+        """Every level's candidates, and the fitted guesses about them."""
         levels: list[Groups] = []
         recognised: list[Groups] = []
         fitted = []
-        for depth, image in reversed(list(enumerate(self.pyramid.levels))):
+        for depth in self.pyramid.search_order():
             with self._timed("propose"):
-                groups = find_candidates(image, 1 << depth, self.settled)
-                for known in recognised[-2:]:
+                groups = find_candidates(self.pyramid.levels[depth], 1 << depth, self.settled)
+                for known in recognised:
                     groups = without_repeats(groups, known)
             self._number(groups.records)
             with self._timed("search"):

@@ -32,7 +32,7 @@ def cut_apart(groups: Groups, axes: Floats) -> tuple[Groups, Floats]:
         own_axes = _along_word(ink, own_axes)
         across, down = (ink[:, :2] @ np.linalg.inv(own_axes)).T
         columns = (across - across.min() + 0.5).astype(np.intp)
-        spans = _slices(np.bincount(columns, ink[:, 2] / 255), np.ptp(down) - 1)
+        spans = _slices(np.bincount(columns, ink[:, 2]) / 255, np.ptp(down) - 1)
         order = np.argsort(columns, kind="stable")
         starts, stops = np.searchsorted(columns[order], spans)
         solid = np.append(0, np.cumsum(ink[order, 2] >= 127))

@@ -10,10 +10,18 @@ from glyphparts.glyph import Floats, Pixels
 from glyphparts.spotting.evidence import has_many_styles
 from glyphparts.spotting.guesses import Guesses, sizes_of
 from glyphparts.spotting.pyramid import Pyramid, read_only
-from glyphparts.spotting.sampling import Records, framed, ink_under, kernel, resample, smooth
+from glyphparts.spotting.sampling import (
+    BORDER,
+    Records,
+    framed,
+    ink_under,
+    kernel,
+    resample,
+    smooth,
+)
 from glyphparts.spotting.templates import Templates
 
-_CELLS = 36  # along the template's longest side; fewer when the image has fewer pixels
+_CELLS = 33  # along the template's longest side; fewer when the image has fewer pixels
 _MARGIN = 4  # cells of paper around it
 _ROUNDS = 8
 _HOPELESS = 0.25  # a correlation, for each of the first two rounds
@@ -190,12 +198,17 @@ def _intricacy(ink: Pixels) -> float:
 def _model_of(ink: Pixels, cell: float, blur: float) -> Floats:
     """A template on a grid whose cells are `cell` of its pixels, with a variance of `blur`."""
     height, width = ink.shape
-    picture = framed(ink, np.int64(3))
+    picture = framed(ink)
     if cell > 1.5:
         smooth(picture, 0.33)
     rows, columns = int(height / cell) + 2 * _MARGIN + 1, int(width / cell) + 2 * _MARGIN + 1
     model, warp = np.zeros((rows, columns), np.float32), np.zeros((2, 3), np.float32)
-    warp[0, 0], warp[1, 1], warp[0, 2], warp[1, 2] = cell, cell, width / 2 + 3, height / 2 + 3
+    warp[0, 0], warp[1, 1], warp[0, 2], warp[1, 2] = (
+        cell,
+        cell,
+        width / 2 + BORDER,
+        height / 2 + BORDER,
+    )
     resample(picture, warp, model)
     passes = int(blur / 0.6) + 1
     for _ in range(passes):

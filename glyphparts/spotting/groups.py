@@ -63,7 +63,7 @@ def extents_of(pieces: Pieces) -> Floats:
 
 def centres_of(extents: Floats) -> Floats:
     """(N, 2) in the level's pixels, from its top left corner."""
-    return (extents[:, :2] - extents[:, 4:6] + 1) / 2
+    return np.asarray((extents[:, :2] - extents[:, 4:6] + 1) / 2, np.float32)
 
 
 def spans_of(extents: Floats) -> Floats:

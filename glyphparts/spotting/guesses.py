@@ -58,7 +58,8 @@ def guesses_about(ink: Records, scale: Floats | int) -> Guesses:
 
 
 def joined(tables: Iterable[Guesses]) -> Guesses:
-    return np.concatenate([np.zeros(0, GUESS), *tables])
+    raw = np.dtype((np.void, GUESS.itemsize))  # much quicker than field by field
+    return np.concatenate([np.zeros(0, raw), *(each.view(raw) for each in tables)]).view(GUESS)
 
 
 def set_templates(guesses: Guesses, rows: Indices, templates: Templates) -> None:
@@ -161,7 +162,7 @@ def same_candidate(guesses: Guesses, others: Guesses) -> tuple[Rows, Rows]:
 
 
 def unlisted(rows: Rows, count: int) -> NDArray[np.bool_]:
-    return np.bincount(rows, minlength=count) == 0
+    return np.asarray(np.bincount(rows, minlength=count) == 0)
 
 
 def _ranges(starts: Rows, stops: Rows) -> tuple[Rows, Rows]:

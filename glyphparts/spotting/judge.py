@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glyphparts.classification.words import Recogniser, Verdict
 from glyphparts.glyph import Floats, Indices, Pixels
@@ -54,10 +55,10 @@ class Judge:
         )
         width, height = np.linalg.norm(sides_of(views), axis=2).T
         looks = look_of(thumbnails, height / width)[view]
-        rows = self._nearest_templates(verdict.classes[view, rank], looks)
-        view, rows = view[rows >= 0], rows[rows >= 0]
+        nearest = self._nearest_templates(verdict.classes[view, rank], looks)
+        view, nearest = view[nearest >= 0], nearest[nearest >= 0]
         answers = guesses_about(views[view], views["scale"][view])
-        set_templates(answers, rows, self._templates)
+        set_templates(answers, nearest, self._templates)
         answers["hollow"] = views["hollow"][view]
         set_quads(answers, quads_of(views[view]))
         _score(answers, views, verdict)
@@ -86,7 +87,7 @@ def distinct_views(guesses: Guesses) -> Rows:
     return np.setdiff1d(np.arange(len(guesses)), repeats)
 
 
-def _score(guesses: Guesses, views: Guesses, verdict: Verdict) -> np.typing.NDArray[np.bool_]:
+def _score(guesses: Guesses, views: Guesses, verdict: Verdict) -> NDArray[np.bool_]:
     """Give each guess its best view's probabilities, and say which answers were guessed."""
     guess, view = same_candidate(guesses, views)
     alike = turn_between(turns_of(guesses)[guess], turns_of(views)[view]) < _SAME_TURN

@@ -6,6 +6,7 @@ every pixel of nearly the seed's colour. It is kept if the colour changes sharpl
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,6 @@ PIECE = np.dtype(
 )
 
 _REACH = 3  # a seed is compared with pixels this far away, so strokes may be 5 wide
-_FAR_REACH = 9
 _CELL = 4  # one dark and one light seed in each square of this side
 _FAINTEST = 18  # in any one channel
 _TILE = 32
@@ -40,6 +40,8 @@ _LEAST_TOLERANCE = 9.0  # below this a flood follows the noise
 _STABLE = 0.9
 _KEPT = 0.7
 _STEPS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+# The longer reach passes over the strokes of a small character, which blur together.
+_SIDES = np.concatenate([reach * _STEPS[[0, 2, 4, 5]] for reach in (_REACH, 9)])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -186,15 +188,15 @@ def _flood(
 
 
 @kernel
-def _contrast_at(image: Pixels, x: int, y: int, reach: int, colour: Colour) -> float:
+def _contrast_at(image: Pixels, x: int, y: int, colour: Colour) -> float:
     """The distance to the nearer of two opposite sides, in the best direction."""
     height, width, _ = image.shape
     best = 0
-    for step in (0, 2, 4, 5):
-        nearer = 1 << 20
-        for sense in (-reach, reach):
-            u = min(max(x + sense * _STEPS[step, 0], 0), width - 1)
-            v = min(max(y + sense * _STEPS[step, 1], 0), height - 1)
+    for step in range(len(_SIDES)):
+        nearer = 1 << 24
+        for sense in (-1, 1):
+            u = min(max(x + sense * _SIDES[step, 0], 0), width - 1)
+            v = min(max(y + sense * _SIDES[step, 1], 0), height - 1)
             nearer = min(nearer, _squared(image[v, u, 0], image[v, u, 1], image[v, u, 2], colour))
         best = max(best, nearer)
     return float(np.sqrt(best))
@@ -223,15 +225,12 @@ def _grow_pieces(
     """
     count = used = 0
     for seed in range(len(seeds)):
-        x, y, polarity = np.int64(seeds[seed, 0]), np.int64(seeds[seed, 1]), seeds[seed, 2]
+        x, y, polarity = seeds[seed, 0], seeds[seed, 1], seeds[seed, 2]
         tried = marks[y, x, polarity]
         if tried == 1:
             continue
-        colour = (np.int64(image[y, x, 0]), np.int64(image[y, x, 1]), np.int64(image[y, x, 2]))
-        near = _contrast_at(image, x, y, np.int64(_REACH), colour)
-        # The longer reach passes over the strokes of a small character, which blur together.
-        far = _contrast_at(image, x, y, np.int64(_FAR_REACH), colour)
-        tolerance = 0.5 * max(near, far)
+        colour: Any = (np.int64(image[y, x, 0]), np.int64(image[y, x, 1]), np.int64(image[y, x, 2]))
+        tolerance = 0.5 * _contrast_at(image, x, y, colour)
         least = max(_LEAST_TOLERANCE, 0.16 * tolerance)
         if 0 < tried <= tolerance:
             # A tighter flood from elsewhere may never have come here.

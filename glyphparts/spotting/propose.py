@@ -60,13 +60,14 @@ def _least_size(records: Records, scale: int) -> Floats:
 
 def find_candidates(image: Pixels, scale: int, settled: Settled) -> Groups:
     # The finest levels of a large photograph hold most of its texture, and cost the most.
-    thrift = float(np.clip(np.log2(image.size * scale / 3 / _MODEST_IMAGE), 0, 2))
+    excess = np.log2(image.size * scale**2 / 3 / _MODEST_IMAGE)
+    thrift = float(np.clip(excess - np.log2(scale), 0, 2))
     pieces = find_pieces(image, thrift, lambda points: settled.size_at(points * scale) < 90 * scale)
     extents = extents_of(pieces)
     anchors = spans_of(extents) >= 0.7 * _least_size(pieces.records, scale)
     anchors &= inkiness_of(pieces.records) > -0.4
     groups = Groups(pieces, group_pieces(pieces, extents, anchors), scale)
-    groups = groups[odds_of(groups.records) > 0.6 * thrift]
+    groups = groups[odds_of(groups.records) > 0.4 * np.clip(excess, 0, 2) + 0.2 * thrift]
     groups = groups[groups.sizes >= _least_size(groups.records, scale) * scale]
     # A group that is mostly settled is new only if it may be the same character with more.
     known = settled.size_at(pieces.points[pieces.records["start"], :2] * scale)
@@ -79,11 +80,13 @@ def find_candidates(image: Pixels, scale: int, settled: Settled) -> Groups:
 
 
 def without_repeats(groups: Groups, known: Groups) -> Groups:
-    """Drop the groups that are the same ink as one that a coarser level has recognised."""
+    """Drop the groups that are the same ink as one that another level has recognised."""
     one, other = near_pairs(groups.middles, 0.1 * groups.sizes, known.middles)
     own, theirs = groups.records[one], known.records[other]
     shift = np.abs((own["extent"] + 0.5) * groups.scale - (theirs["extent"] + 0.5) * known.scale)
-    same = (shift.max(axis=1, initial=0) < 2.5 * groups.scale) & same_colour(own, theirs)
+    same = (shift.max(axis=1, initial=0) < 1.25 * max(groups.scale, known.scale)) & same_colour(
+        own, theirs
+    )
     return groups[unlisted(one[same], len(groups.records))]
 
 
@@ -127,7 +130,8 @@ def _main_parts(ink: Pixels) -> list[Pixels]:
         return []
     areas = np.bincount(labels.ravel())[1:]
     main = 1 + np.flatnonzero(areas > 0.24 * areas.sum())
-    return [cv2.dilate((labels == label).view(np.uint8), np.ones((3, 3))) * ink for label in main]
+    masks = (cv2.dilate((labels == label).view(np.uint8), np.ones((3, 3))) for label in main)
+    return [np.asarray(mask * ink, np.uint8) for mask in masks]
 
 
 def _best_matches(

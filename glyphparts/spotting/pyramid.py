@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from glyphparts.glyph import Floats, Pixels
 
 _SMALLEST_SIDE = 12
+_CHEAP = 250_000  # pixels
 
 
 def read_only(pixels: Pixels) -> Pixels:
@@ -27,6 +28,15 @@ class Pyramid:
             even = level[: 2 * height, : 2 * width]
             level = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
             self.levels.append(read_only(np.asarray(level, np.uint8)))
+
+    def search_order(self) -> list[int]:
+        """Depths: the finest that is cheap, then the coarser, then the finer.
+
+        What is settled on the first is neither guessed at on the coarser ones nor paid for on the
+        finer.
+        """
+        first = sum(level.size > 3 * _CHEAP for level in self.levels)
+        return [*range(first, len(self.levels)), *reversed(range(first))]
 
     def split(self, sizes: Floats, least: float) -> Iterator[tuple[NDArray[np.intp], Pixels, int]]:
         """Sort things by the coarsest level that leaves them `least` pixels: rows, level, scale."""

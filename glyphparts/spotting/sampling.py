@@ -15,6 +15,7 @@ kernel = kernels.kernel(fastmath=True, error_model="numpy")
 
 # In squared distances of colour. The texture of a photograph is mostly in its brightness.
 HUE_WEIGHT = 3
+BORDER = 3  # pixels of paper around a picture, so that it can be blurred and resampled
 
 
 @kernel
@@ -22,31 +23,38 @@ def resample(source: Floats, warp: Floats, grid: Floats) -> None:
     """Bilinear. `warp` takes cells, from the grid's centre, to the source, whose rim extends."""
     rows, columns = grid.shape
     height, width = source.shape
-    values, stride, one = source.reshape(-1), np.uint32(width), np.uint32(1)
     zero, right, bottom = np.float32(0), np.float32(width - 1.001), np.float32(height - 1.001)
-    dx, dy = warp[0, 0], warp[1, 0]
+    dx, dy, stride = warp[0, 0], warp[1, 0], np.float32(width)
+    # Places first, in a loop that is vectorised; the loads that follow cannot be.
+    places, shares = np.empty(columns, np.int32), np.empty((2, columns), np.float32)
+    values = source.reshape(-1)
+    below = values[width:]
     for row in range(rows):
         u, v = 0.5 - columns / 2, row + 0.5 - rows / 2
         start_x = np.float32(dx * u + warp[0, 1] * v + warp[0, 2] - 0.5)
         start_y = np.float32(dy * u + warp[1, 1] * v + warp[1, 2] - 0.5)
         for column in range(columns):
-            x = min(max(start_x + np.float32(column) * dx, zero), right)
-            y = min(max(start_y + np.float32(column) * dy, zero), bottom)
+            step = np.float32(np.int32(column))
+            x = min(max(start_x + step * dx, zero), right)
+            y = min(max(start_y + step * dy, zero), bottom)
             left, top = np.floor(x), np.floor(y)
-            at = np.uint32(np.int32(top) * width + np.int32(left))
-            upper = values[at] + (x - left) * (values[at + one] - values[at])
-            at += stride
-            lower = values[at] + (x - left) * (values[at + one] - values[at])
-            grid[row, column] = upper + (y - top) * (lower - upper)
+            places[column] = np.int32(top * stride + left)
+            shares[0, column], shares[1, column] = x - left, y - top
+        for column in range(columns):
+            at = np.uint64(np.uint32(places[column]))
+            after, across = at + np.uint64(1), shares[0, column]
+            upper = values[at] + across * (values[after] - values[at])
+            lower = below[at] + across * (below[after] - below[at])
+            grid[row, column] = upper + shares[1, column] * (lower - upper)
 
 
 @kernel
-def framed(ink: Pixels, border: int) -> Floats:
+def framed(ink: Pixels) -> Floats:
     """Ink from 0 to 1, with paper around it."""
     height, width = ink.shape
-    picture = np.zeros((height + 2 * border, width + 2 * border), np.float32)
+    picture = np.zeros((height + 2 * BORDER, width + 2 * BORDER), np.float32)
     for y in range(height):
-        row = picture[y + border, border:]
+        row = picture[y + BORDER, BORDER:]
         for x in range(width):
             row[x] = np.float32(ink[y, x]) * np.float32(1 / 255)
     return picture

@@ -23,7 +23,8 @@ from glyphparts.spotting.guesses import (
 )
 from glyphparts.spotting.propose import inkiness_of
 from glyphparts.spotting.pyramid import Pyramid, read_only
-from glyphparts.spotting.sampling import framed, ink_under, resample, smooth
+from glyphparts.spotting.sampling import BORDER, framed, ink_under, resample, smooth
+from glyphparts.spotting.shapes import compress
 from glyphparts.spotting.templates import Templates
 
 _EM = 18  # cells
@@ -32,6 +33,8 @@ _ABOVE_BASELINE = 0.38  # ems, to the window's middle
 _ALONG, _ACROSS = 5, 2  # cells searched either way
 _PITCH = 1.1  # ems
 _RIVALS = 4
+_KEY_LENGTH = 130  # principal components of the windows
+_LEAST_PEAK = 1.5  # clear characters reach 3 to 6
 _STEPS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)], np.float32)
 
 
@@ -93,8 +96,10 @@ class Scanner:
         if strip[reach[1] : -reach[1], reach[0] : -reach[0]].mean() < 0.04:
             return place[:0]
         windows = np.lib.stride_tricks.sliding_window_view(strip, (_WINDOW, _WINDOW))
-        scores = windows.reshape(-1, _WINDOW * _WINDOW) @ self._bank
-        best = np.argsort(-scores.max(axis=0))[:_RIVALS]
+        scores = windows.reshape(-1, _WINDOW * _WINDOW) @ self._bank[0] @ self._bank[1]
+        peaks = scores.max(axis=0)
+        best = np.argsort(-peaks)[:_RIVALS]
+        best = best[peaks[best] > _LEAST_PEAK]
         y, x = np.unravel_index(scores[:, best].argmax(axis=0), windows.shape[:2])
         guesses, templates = place.repeat(len(best)), self._rows[best]
         set_templates(guesses, templates, self._templates)
@@ -105,15 +110,13 @@ class Scanner:
         return guesses
 
     @cached_property
-    def _bank(self) -> Floats:
+    def _bank(self) -> tuple[Floats, Floats]:
         """Each template at its place in the window, of zero mean and unit length in its box."""
         bank = np.zeros((len(self._rows), _WINDOW, _WINDOW), np.float32)
         for at, row in enumerate(self._rows.tolist()):
-            cell, (x, y) = self._ems[row] / _EM, self._anchors[row] + 3
+            cell, (x, y) = self._ems[row] / _EM, self._anchors[row] + BORDER
             warp = np.array([(cell, 0, x), (0, cell, y)], np.float32)
-            bank[at] = _shrunk(
-                framed(read_only(self._templates.ink(row)), 3), warp, _WINDOW, _WINDOW
-            )
+            bank[at] = _shrunk(framed(read_only(self._templates.ink(row))), warp, _WINDOW, _WINDOW)
         widths = self._templates.shapes[self._rows, 1] / self._ems[self._rows] * _EM
         inside = np.abs(np.arange(_WINDOW) + 0.5 - _WINDOW / 2) < widths[:, None, None] / 2 + 1.5
         bank -= (
@@ -122,7 +125,7 @@ class Scanner:
             / (inside.sum(axis=2, keepdims=True) * _WINDOW)
         )
         bank /= np.linalg.norm(bank, axis=(1, 2), keepdims=True) + 1e-6
-        return np.ascontiguousarray(bank.reshape(len(bank), -1).T)
+        return compress(bank.reshape(len(bank), -1), _KEY_LENGTH)
 
 
 def _with_local_ink(places: Guesses, inks: Guesses) -> Guesses:

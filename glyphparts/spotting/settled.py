@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from glyphparts.glyph import Floats
+from glyphparts.glyph import Floats, Indices, Pixels
 from glyphparts.spotting.guesses import Guesses, quads_of, sizes_of
 from glyphparts.spotting.templates import Templates
 
@@ -12,15 +12,16 @@ _HALO = 5  # pixels of a template; the middle of a ring or a frame stays open
 
 
 class Settled:
-    def __init__(self, height: int, width: int, templates: Templates) -> None:
+    def __init__(self, image: Pixels, templates: Templates) -> None:
+        height, width = image.shape[:2]
         self._sizes = np.zeros((height // _CELL + 1, width // _CELL + 1), np.uint16)
         self._templates = templates
 
-    def size_at(self, points: Floats) -> Floats:
+    def size_at(self, points: Floats | Indices) -> Floats:
         """For (N, 2) points, the size of the settled character there, or 0."""
         x, y = (points // _CELL).astype(np.intp).T
         height, width = self._sizes.shape
-        return self._sizes[y.clip(0, height - 1), x.clip(0, width - 1)].astype(np.float32)
+        return np.asarray(self._sizes[y.clip(0, height - 1), x.clip(0, width - 1)], np.float32)
 
     def add(self, guesses: Guesses) -> None:
         reach = np.ones((2 * _HALO + 1, 2 * _HALO + 1), np.uint8)

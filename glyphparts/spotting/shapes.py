@@ -14,7 +14,7 @@ import numpy as np
 from glyphparts.glyph import Floats, Indices, Pixels
 from glyphparts.spotting.groups import Groups
 from glyphparts.spotting.pyramid import read_only
-from glyphparts.spotting.sampling import Records, framed, kernel, resample, smooth
+from glyphparts.spotting.sampling import BORDER, Records, framed, kernel, resample, smooth
 
 _GRID = 28
 _RADIUS = 2.7  # of the grid, in standard deviations of the ink
@@ -61,12 +61,11 @@ class ShapeIndex:
         """`rows` are their templates, whose size they have."""
         maps, frames = _blank(len(rows))
         for at, picture in enumerate(pictures):
-            _normalise(framed(read_only(picture), 1), maps[at], frames[at])
+            _normalise(framed(read_only(picture)), maps[at], frames[at])
         self._rows = rows
         self._shapes = Shapes(_expand(maps), frames)
         magnitudes = self._shapes.magnitudes()
-        self._axes = np.linalg.eigh(magnitudes.T @ magnitudes)[1][:, -_KEY_LENGTH:].copy()
-        self._keys = self._axes.T @ magnitudes.T
+        self._axes, self._keys = compress(magnitudes, _KEY_LENGTH)
         self._elongations = _elongations(frames)
 
     def __len__(self) -> int:
@@ -84,6 +83,12 @@ class ShapeIndex:
         poses = np.zeros((*scores.shape, 2, 3), np.float32)
         _best_turns(curves, shortlist, queries.frames, self._shapes.frames, scores, poses)
         return Matches(self._rows[shortlist].repeat(2, axis=1), scores, poses)
+
+
+def compress(vectors: Floats, length: int) -> tuple[Floats, Floats]:
+    """Two thin matrices, for which `queries @ first @ second` is nearly `queries @ vectors.T`."""
+    axes = np.linalg.eigh(vectors.T @ vectors)[1][:, -length:].astype(np.float32)
+    return axes, axes.T @ vectors.T
 
 
 def _blank(count: int) -> tuple[Floats, Floats]:
@@ -144,8 +149,8 @@ def _moments(ink: Floats, frame: Floats) -> None:
         for x in range(ink.shape[1]):
             moment = ink[y, x] * np.float32(x)
             mass, first, second = mass + ink[y, x], first + moment, second + moment * np.float32(x)
-        total, sx, sy = total + mass, sx + first, sy + mass * y
-        sxx, sxy, syy = sxx + second, sxy + first * y, syy + mass * y * y
+        total, sx, sy = total + float(mass), sx + float(first), sy + float(mass) * y
+        sxx, sxy, syy = sxx + float(second), sxy + float(first) * y, syy + float(mass) * y * y
     cx, cy = sx / total, sy / total
     xx, xy, yy = sxx / total - cx * cx, sxy / total - cx * cy, syy / total - cy * cy
     floor = 0.01 * (xx + yy) + 0.05  # or a bar's thickness, which says little, would rule
@@ -158,13 +163,13 @@ def _moments(ink: Floats, frame: Floats) -> None:
 
 @kernel
 def _normalise(ink: Floats, maps: Floats, frame: Floats) -> None:
-    """Draw ink on the disc, with its gradients' doubled angles. It has a border of one pixel."""
+    """Draw ink on the disc, with its gradients' doubled angles. It has a `BORDER`."""
     _moments(ink, frame)
     disc, warp = maps[0], np.empty((2, 3), np.float32)
     for row in range(2):
         for column in range(3):
             warp[row, column] = frame[row, column] * (2 * _RADIUS / _GRID if column < 2 else 1)
-        frame[row, 2] -= 1
+        frame[row, 2] -= BORDER
     resample(ink, warp, disc)
     half, fifth = np.float32(0.5), np.float32(0.2)
     for row in range(1, _GRID - 1):
@@ -200,12 +205,12 @@ def _draw_groups(
         shift = 0  # large groups are binned, because sampling them would alias
         while max(width, height) >> shift > _CANVAS:
             shift += 1
-        ink = np.zeros(((height >> shift) + 3, (width >> shift) + 3), np.float32)
+        ink = np.zeros(((height >> shift) + 2 * BORDER, (width >> shift) + 2 * BORDER), np.float32)
         for member in group.members[: group.count]:
             for at in range(pieces[member].start, pieces[member].stop):
                 x, y = points[at, 0] - left, points[at, 1] - top
                 if 0 <= x < width and 0 <= y < height:
-                    ink[(y >> shift) + 1, (x >> shift) + 1] += max(points[at, 2] - 40, 0)
+                    ink[(y >> shift) + BORDER, (x >> shift) + BORDER] += max(points[at, 2] - 40, 0)
         if max(width, height) < _SMALL and group.blur > 0.6:
             _sharpen(ink)
         frame = frames[index]
