@@ -17,6 +17,9 @@ _MAX_COLUMN_STEP = 3.6  # between the centres of a column, across a space
 _MAX_COLUMN_GAP = 1.3  # the usual gap of a column; beyond it, its characters are lone ones
 _MAX_SIZE_RATIO = 1.7  # a capital that was read as its small letter is 1.4 times too large
 _MIN_COSINE = np.cos(np.radians(32))
+_LOOSE = 0.5  # beyond a path's usual gap
+
+Path = list[tuple[int, float]]  # each member's forward port, and the gap after it
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,29 +46,39 @@ def find_chains(shapes: Shapes) -> list[Chain]:
     A character has two axes, and each may join a path. Where paths cross, as in a paragraph, the
     more tightly set one takes the character.
     """
-    axes = unit(shapes.edges).reshape(-1, 2)
-    queue: list[tuple[float, int, list[tuple[int, float]]]] = []
+    queue: list[tuple[float, int, Path]] = []
     order = count()
 
-    def offer(path: list[tuple[int, float]]) -> None:
+    def offer(path: Path) -> None:
         if len(path) > 1 and (cost := _path_cost(path, shapes)) < np.inf:
             heapq.heappush(queue, (cost, next(order), path))
 
     for path in _paths(*_links(shapes)):
         offer(path)
-    chains, taken = [], np.zeros(len(shapes.centres), bool)
+    accepted: list[Path] = []
+    owners: dict[int, int] = {}
+    loose: set[int] = set()
     while queue:
         path = heapq.heappop(queue)[2]
-        ports = np.array([port for port, _ in path])
-        members = ports // 4
-        if taken[members].any():
-            for gone, run in groupby(path, lambda step: bool(taken[step[0] // 4])):
-                if not gone:
-                    offer(list(run))
+        members = [port // 4 for port, _ in path]
+        taken = owners.keys() & members
+        # A line may have reached across a wide gap for one character of a column.
+        if taken and not (taken <= loose and 3 * len(taken) <= len(path)):
+            for gone, run in groupby(path, lambda step: step[0] // 4 in owners):
+                offer([] if gone else list(run))
         elif len(set(members)) == len(members):
-            taken[members] = True
-            chains.append(Chain(members, axes[ports // 2] * np.where(ports % 2, -1, 1)[:, None]))
-    return chains + [Chain(np.array([i]), axes[2 * i][None]) for i in np.flatnonzero(~taken)]
+            owners.update(dict.fromkeys(members, len(accepted)))
+            loose -= taken
+            ends = ((members[0], path[0][1]), (members[-1], path[-2][1]))
+            loose.update(member for member, gap in ends if gap > _usual_gap(path) + _LOOSE)
+            accepted.append(path)
+    kept = [[p for p, _ in path if owners[p // 4] == n] for n, path in enumerate(accepted)]
+    kept += [[4 * each] for each in range(len(shapes.centres)) if each not in owners]
+    axes = unit(shapes.edges).reshape(-1, 2)
+    return [
+        Chain(ports // 4, axes[ports // 2] * np.where(ports % 2, -1, 1)[:, None])
+        for ports in map(np.array, filter(None, kept))
+    ]
 
 
 def nearest_neighbours(points: Reals, wanted: int) -> Rows:
@@ -112,8 +125,8 @@ def _links(shapes: Shapes) -> tuple[Rows, Rows, Reals]:
     return ports[ranked], others[ranked], gap[ranked]
 
 
-def _paths(ports: Rows, others: Rows, gaps: Reals) -> list[list[tuple[int, float]]]:
-    """Take links greedily. A path lists each member's forward port and the gap after it."""
+def _paths(ports: Rows, others: Rows, gaps: Reals) -> list[Path]:
+    """Take links greedily."""
     joined: dict[int, tuple[int, float]] = {}
     far_end: dict[int, int] = {}  # of the path that an open port ends; it keeps a ring open
     for port, other, gap in zip(ports.tolist(), others.tolist(), gaps.tolist(), strict=True):
@@ -132,10 +145,14 @@ def _paths(ports: Rows, others: Rows, gaps: Reals) -> list[list[tuple[int, float
     return paths
 
 
-def _path_cost(path: list[tuple[int, float]], shapes: Shapes) -> float:
-    """Its usual gap, and more for a short path or a column."""
+def _usual_gap(path: Path) -> float:
     gaps = sorted(gap for _, gap in path[:-1])
-    usual = max(gaps[(len(gaps) - 1) // 3], 0.1)
+    return max(gaps[(len(gaps) - 1) // 3], 0.1)
+
+
+def _path_cost(path: Path, shapes: Shapes) -> float:
+    """Its usual gap, and more for a short path or a column."""
+    usual = _usual_gap(path)
     bodies = sum(not shapes.is_mark[port // 4] for port, _ in path)
     cost = usual + 0.5 / max(bodies, 0.5)
     in_column = [port // 4 for port, _ in path if port & 2]

@@ -1,7 +1,7 @@
 """Read a fitted line's ink again, now that the size and the place of its characters are known.
 
-Ink that no character explains is read as punctuation. Where the templates match the line almost
-exactly, it is in a taught font: then they also recover missed characters and correct wrong ones.
+Ink that no character explains is read as punctuation or a missed neighbour. Where the templates
+match the line almost exactly, it is in a taught font, and they correct the known characters too.
 """
 
 from dataclasses import replace
@@ -39,6 +39,7 @@ class Rereader:
         labels = look_alikes.labels
         self._allowed = np.array([bool(each) for each in labels])[templates.classes]
         self._marks = np.array([each in _MARKS for each in labels])[templates.classes]
+        self._common = self._marks | np.char.isalnum(labels)[templates.classes]
         self._matchers = [Matcher(templates, metrics, vertical) for vertical in (False, True)]
 
     def __call__(
@@ -51,7 +52,8 @@ class Rereader:
         if ink is None:
             return list(zip(places, known, strict=True))
         likeness = measure_likeness(ink, matcher)
-        segments = find_segments(ink, matcher, likeness, self._allowed, self._marks)
+        among = self._allowed if likeness.is_taught else self._common
+        segments = find_segments(ink, matcher, likeness, among, self._marks)
         replaced = {owner for each in segments for owner in ink.owners[each.pieces].tolist()}
         replaced.update(crowded_out(segments, ink, matcher))
         found = [

@@ -21,7 +21,7 @@ from glyphparts.spotting.lines.strip import (
 
 TAUGHT = 0.035  # the usual mismatch of a line in a taught font is below this
 
-_MARK = 0.12  # the most that a mark may mismatch
+_MARK, _LETTER = 0.12, 0.07  # the most that a new mark, or an untaught letter, may mismatch
 _MAX_PIECES = 6
 _SAMPLE = 4
 
@@ -105,14 +105,13 @@ def measure_likeness(ink: Ink, matcher: Matcher) -> Likeness:
 
 
 def find_segments(
-    ink: Ink, matcher: Matcher, likeness: Likeness, allowed: Flags, marks: Flags
+    ink: Ink, matcher: Matcher, likeness: Likeness, among: Flags, marks: Flags
 ) -> list[Segment]:
     """The most rewarding way to read runs of pieces or to leave them.
 
-    In an untaught font, only ink that no character holds is read, and only as one of the `marks`.
+    In an untaught font, only ink that no character holds is read.
     """
     taught = likeness.is_taught
-    among = allowed if taught else marks
     widest = matcher.sizes[among, 0].max(initial=0) + BODY / 2
     parting = 0.25 if ink.strip.track.vertical else 0.06  # a column parts i, : and ?
     best: list[tuple[float, list[Segment]]] = [(0.0, [])]
@@ -128,7 +127,7 @@ def find_segments(
             matches = matcher.match(ink.pieces[run], among, own, likeness.blur, not taught)
             if matches is None:
                 continue
-            limit = min(2.5 * likeness.usual + 0.03, 0.09) if taught else _MARK
+            limit = min(2.5 * likeness.usual + 0.03, 0.09) if taught else _LETTER
             if not owners and marks[matches.templates[0]]:
                 limit = max(limit, _MARK)
             if matches.mismatches[0] < limit:
@@ -174,7 +173,11 @@ def _reaching(
         middle, size = each.matches.centres[0, 0], matcher.sizes[each.matches.templates[0]]
         exact = likeness.is_taught and each.matches.mismatches[0] < 2 * likeness.usual + 0.01
         reach = BODY * (0.5 if not exact else 2.3 if size.max() > BODY / 2 else 1.6)
-        reach *= 1.5 if ink.strip.track.vertical else 1
+        if ink.strip.track.vertical:
+            reach *= 1.5 if exact else 1
+            beside = (ink.boxes[:, 0] - 2 < middle) & (middle < ink.boxes[:, 2] + 2)
+            if beside.any() and (ink.owners[each.pieces] < 0).all():
+                continue  # a column has one character in each cell
         if start - reach < middle + size[0] / 2 and middle - size[0] / 2 < end + reach:
             start, end = min(start, middle - size[0] / 2), max(end, middle + size[0] / 2)
             kept.append(each)

@@ -20,7 +20,8 @@ def find_spaces(line: FittedLine, chosen: Rows, unspaced: Flags, metrics: Metric
     steps = (np.diff(line.choices.centres[chosen], axis=0)[:, None] @ inverse)[:, 0, axis]
     pitches = steps - np.diff(metrics.centre[rows, axis])
     if line.track.vertical:
-        pitch = _usual(pitches) if len(pitches) > 2 else min(pitches.min(), _COLUMN_PITCH)
+        whole = pitches[pitches > 0.8]  # a shorter step is to a speck
+        pitch = _usual(whole) if len(whole) > 2 else whole.min(initial=_COLUMN_PITCH)
         moved = line.choices.lies_down[chosen] & metrics.is_mark[rows]
         return np.append(False, pitches > (1.4 + 0.6 * (moved[1:] | moved[:-1])) * pitch)
 

@@ -160,11 +160,15 @@ def find_pieces(ink: Floats, boxes: Reals, band: slice) -> list[Piece]:
 
 
 def _own_ink(ink: Floats, band: slice) -> Floats:
-    """Without what reaches in from the lines on either side, or lies beyond the band."""
+    """Without the lines on either side, rules, and whatever lies beyond the band."""
     labels, stats = components(ink > _INK)
     tops, bottoms = stats[:, 1], stats[:, 1] + stats[:, 3]
     foreign = (tops == 0) & (bottoms < HALF_HEIGHT - 2)
     foreign |= (bottoms == len(ink)) & (tops > HALF_HEIGHT + 2)
+    # A frame or an underline is long, and leaves the middle of the line empty.
+    in_middle = np.bincount(labels[HALF_HEIGHT - 4 : HALF_HEIGHT + 5].ravel(), minlength=len(stats))
+    foreign |= (stats[:, 2] > 2 * BODY) & (in_middle < 1.5 * stats[:, 2])
+    foreign[0] = False
     own = np.zeros_like(ink)
     own[band] = np.where(foreign[labels[band]], 0, ink[band])
     return own
