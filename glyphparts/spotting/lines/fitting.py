@@ -16,6 +16,7 @@ _TURNED_COST = 7.0  # of a reading that does not stand as its line does
 _ALIGNED = np.cos(np.radians(40))
 _LEAST_ERROR = np.array([0.04, 0.02, 0.02])  # bodies, in width, height and place
 _OTHER_FONT = np.array([0.15, 0.04, 0.02])
+_AT_EASE = 1.5  # a misfit that fitting again would not change
 _EXACT = 0.008
 
 
@@ -106,6 +107,8 @@ def _fit(
         track = _track(choices, chosen, rows, places, tangents, weights, vertical, metrics)
         misfit, scatter = _misfit(choices, chosen, rows, track, places, metrics)
         costs = prior + misfit
+        if misfit[chosen].max() < _AT_EASE and (choices.best(costs) == chosen).all():
+            break
     return FittedLine(choices, rows, track, places, costs, scatter)
 
 

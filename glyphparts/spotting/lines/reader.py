@@ -9,13 +9,14 @@ from itertools import groupby
 import numpy as np
 
 from glyphparts.glyph import Pixels
-from glyphparts.spotting.lines.chains import Shapes, find_chains, nearest_neighbours
+from glyphparts.spotting.lines.chains import Shapes, find_chains
 from glyphparts.spotting.lines.context import COLUMN_FORMS, likeliest
+from glyphparts.spotting.lines.doubles import without_doubles
 from glyphparts.spotting.lines.fitting import Choices, FittedLine, direction_of, fit_line
 from glyphparts.spotting.lines.look_alikes import LookAlikes
 from glyphparts.spotting.lines.metrics import Flags, Reals, measure_templates
 from glyphparts.spotting.lines.order import in_logical_order, in_reading_order, is_unspaced
-from glyphparts.spotting.lines.quads import angle_of, corners_of, edges_of, length, unit
+from glyphparts.spotting.lines.quads import angle_of, corners_of, edges_of, unit
 from glyphparts.spotting.lines.reread import Rereader
 from glyphparts.spotting.lines.seeds import SEED_CONFIDENCE, Seeder
 from glyphparts.spotting.lines.spaces import find_spaces
@@ -28,6 +29,9 @@ from glyphparts.storage.model_file import Model
 _UPRIGHT_BIAS = 0.35  # in log confidence, for a character with no neighbour to follow
 _MAX_ALTERNATIVES = 4
 _MAX_GROWTH = 6  # rounds in which a line may find more characters beyond its ends
+
+Fit = tuple[FittedLine, list[Detection]]  # with its characters, in order
+Fits = dict[frozenset[Detection], Fit]  # so that a line which rereading left alone is fitted once
 
 
 class LineReader:
@@ -46,34 +50,36 @@ class LineReader:
         self._reread = Rereader(self._templates, self._metrics, self._look_alikes)
 
     def __call__(self, image: Pixels, detections: list[Detection]) -> list[Line]:
-        return self._lines(self._revised(image, detections) if self._revise else detections)
+        fits: Fits = {}
+        found = self._revised(image, detections, fits) if self._revise else detections
+        return self._lines(found, fits)
 
     def read_upright(self, image: Pixels) -> list[Line] | None:
         """Read a small image without the spotter. None unless the templates explain all of it."""
         layer = self._seeder(image) if self._revise else None
         if layer is None:
             return None
-        found = self._revised(layer.ink, layer.seeds)
+        found = self._revised(layer.ink, layer.seeds, {})
         verified = [each for each in found if each.confidence > SEED_CONFIDENCE]
-        return self._lines(verified) if verified and layer.is_explained(verified) else None
+        return self._lines(verified, {}) if verified and layer.is_explained(verified) else None
 
     @cached_property
     def _seeder(self) -> Seeder:
         allowed = self._where(bool)[self._templates.classes]
         return Seeder(self._templates, allowed & ~self._metrics.is_mark[: len(self._templates)])
 
-    def _revised(self, image: Pixels, detections: list[Detection]) -> list[Detection]:
+    def _revised(self, image: Pixels, detections: list[Detection], fits: Fits) -> list[Detection]:
         detections = list(map(self._look_alikes.add, detections))
-        lines = [self._complete(image, *each) for each in self._fit_all(detections)]
-        return _without_doubles(lines, detections)
+        lines = [self._complete(image, *each) for each in self._fit_all(detections, fits)]
+        return without_doubles(lines, detections)
 
-    def _lines(self, detections: list[Detection]) -> list[Line]:
-        return in_reading_order([self._read(*each) for each in self._fit_all(detections)])
+    def _lines(self, detections: list[Detection], fits: Fits) -> list[Line]:
+        return in_reading_order([self._read(*each) for each in self._fit_all(detections, fits)])
 
     def _where(self, test: Callable[[str], bool]) -> Flags:
         return np.array([any(map(test, labels)) for labels in self._labels], bool)
 
-    def _fit_all(self, found: list[Detection]) -> Iterator[tuple[FittedLine, list[Detection]]]:
+    def _fit_all(self, found: list[Detection], fits: Fits) -> Iterator[Fit]:
         if not found:
             return
         likeliest = [max(self._readings(each), key=_upright_score) for each in found]
@@ -90,22 +96,24 @@ class LineReader:
             column_cost=np.where(self._unspaced[classes], 0.15, 0.5),
         )
         for chain in find_chains(shapes):
-            members, tangents = [found[each] for each in chain.members], chain.tangents
-            backwards, vertical = False, False
-            if len(members) > 1:
-                backwards, vertical = direction_of(self._choices(members), tangents)
-            if backwards:
-                members, tangents = members[::-1], -tangents[::-1]
-            yield self._fit(members, tangents, vertical), members
+            members = [found[each] for each in chain.members]
+            if (key := frozenset(members)) not in fits:
+                fits[key] = self._fit_either_way(members, chain.tangents)
+            yield fits[key]
+
+    def _fit_either_way(self, members: list[Detection], tangents: Reals) -> Fit:
+        choices = self._choices(members)
+        backwards, vertical = direction_of(choices, tangents) if members[1:] else (False, False)
+        if backwards:
+            members, tangents = members[::-1], -tangents[::-1]
+            choices = self._choices(members)
+        return fit_line(choices, tangents, vertical, self._metrics), members
 
     def _readings(self, detection: Detection) -> list[Reading]:
         return [detection, *detection.alternatives] if self._revise else [detection]
 
     def _choices(self, members: list[Detection]) -> Choices:
         return Choices.of([self._readings(each) for each in members], self._lies_down)
-
-    def _fit(self, members: list[Detection], tangents: Reals, vertical: bool) -> FittedLine:
-        return fit_line(self._choices(members), tangents, vertical, self._metrics)
 
     def _complete(
         self, image: Pixels, line: FittedLine, members: list[Detection]
@@ -118,7 +126,7 @@ class LineReader:
             if max(-places[0], places[-1] - track.span) < 1.2 * track.body[0]:
                 break
             tangents = unit(track.frames(places)[1][:, int(track.vertical)])
-            line = self._fit(members, tangents, track.vertical)
+            line = fit_line(self._choices(members), tangents, track.vertical, self._metrics)
         return members
 
     def _read(self, line: FittedLine, members: list[Detection]) -> Line:
@@ -176,29 +184,3 @@ class LineReader:
 def _upright_score(reading: Reading) -> float:
     upright = math.cos(math.radians(angle_of(reading.quad)))
     return math.log(max(reading.confidence, 1e-6)) + _UPRIGHT_BIAS * upright
-
-
-def _without_doubles(lines: list[list[Detection]], spotted: list[Detection]) -> list[Detection]:
-    """Where two lines read the same ink, keep the larger character, or that of the longer line."""
-    found = [each for line in lines for each in line]
-    if len(lines) < 2:
-        return found
-    line_of = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
-    lengths = np.bincount(line_of)[line_of]
-    originals = set(map(id, spotted))
-    is_new = np.array([id(each) not in originals for each in found])
-    quads = np.array([each.quad for each in found], float)
-    centres, edges = quads.mean(axis=1), edges_of(quads)
-    sizes = length(edges).max(axis=1, initial=1)
-    near = nearest_neighbours(centres, 6)
-    local = (centres[near] - centres[:, None]) @ np.linalg.pinv(edges)
-    slack = 0.45 + 0.05 * (sizes[:, None] / np.maximum(length(edges), 1e-6))
-    holds = (np.abs(local) < slack[:, None]).all(axis=2) & (line_of[near] != line_of[:, None])
-    exact = is_new & (lengths > 2) & [each.confidence > 0.93 for each in found]
-    lost = np.zeros(len(found), bool)
-    for i, k in zip(*np.nonzero(holds & (is_new[near] | is_new[:, None])), strict=True):
-        j = near[i, k]
-        by_size = abs(math.log(sizes[i] / sizes[j])) > 0.4
-        ranks = [(exact[each], sizes[each] * by_size, lengths[each], each) for each in (i, j)]
-        lost[min(ranks)[-1]] |= not lost[max(ranks)[-1]]
-    return [each for each, gone in zip(found, lost, strict=True) if not gone]

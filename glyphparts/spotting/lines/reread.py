@@ -29,7 +29,7 @@ from glyphparts.spotting.types import Detection, Reading
 
 _UNFORESEEN = 0.08  # the prior of a reading that the spotter did not give
 _MAX_READINGS = 5
-_SURE = 0.9
+_SURE = 0.8
 _MARKS = frozenset("!\"#$%&'()*+,-./:;?、。・ー")  # those that are looked for in an untaught font
 
 
@@ -125,5 +125,6 @@ def _with_earlier(readings: list[Reading], before: Detection, body: float) -> li
 def _is_regular(line: FittedLine, known: list[Detection]) -> bool:
     """Sure characters at even steps leave nothing to find, unless there may be punctuation."""
     steps = np.diff(line.places) / line.track.body[0]
-    even = not len(steps) or (steps.max() < 1.6 and np.ptp(steps) < 0.45)
-    return even and all(each.confidence >= _SURE for each in known)
+    changes = np.abs(np.diff(np.log(steps)))  # a slant makes them shrink, but only slowly
+    even = steps.max(initial=0) < 1.8 and changes.max(initial=0) < 0.45
+    return bool(even) and all(each.confidence >= _SURE for each in known)
