@@ -11,10 +11,16 @@ from PIL import Image, ImageDraw, ImageFont
 import glyphparts
 from benchmarks.harness import Bench, NotRun, Table, cpu_clock
 from glyphparts.fonts.render import read_faces, render_glyphs
+from glyphparts.inputs.charsets import Characters
 from glyphparts.peers import rapidocr
 from glyphparts.scenes.backgrounds import make_background
 from glyphparts.scenes.generate import generate_scene
 from glyphparts.scenes.settings import Layout, SceneSettings
+from glyphparts.spotting import DEFAULT_SCENE_METHOD
+from glyphparts.spotting.reader import SceneReader
+from glyphparts.spotting.results import Box
+from glyphparts.spotting.types import SpotOptions
+from glyphparts.workers import use_workers
 from tests import font_builders
 
 _FIRST_SEED = 10_000  # apart from the seeds that the line step was tuned on
@@ -93,10 +99,10 @@ def region_table(bench: Bench) -> Table:
     for name, (font, em) in fonts.items():
         cases = list(game_frames(font, em, _STRINGS, _FIRST_SEED))
         taught = _taught(bench, font)
-        readers = [glyphparts.Spotter(taught.model, regions=box, workers=1) for _, _, box in cases]
-        next(readers[0].stream(cases[0][1]))
-        with cpu_clock() as seconds:
-            read = [next(r.stream(case[1])).text for r, case in zip(readers, cases, strict=True)]
+        reader = SceneReader(taught.model, DEFAULT_SCENE_METHOD, Characters(), SpotOptions())
+        frames = [(np.array(frame), Box(*box)) for _, frame, box in cases]
+        with use_workers(1), cpu_clock() as seconds:
+            read = [reader.read_region(*each).text for each in frames]
         texts = [text for text, _, _ in cases]
         peer: list[float | None] = [None, None]
         with table.optional():

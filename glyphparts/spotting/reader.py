@@ -73,7 +73,8 @@ class SceneReader:
             inside = 0 <= x <= box.width and 0 <= y <= box.height
             return replace(character, quad=quad) if inside and self._sure(character) else None
 
-        return Region(box, tuple(_keep(lines, within)))
+        kept = _keep(lines, within)
+        return Region(box, tuple(filter(self._is_text, kept)) or tuple(kept))
 
     def _sure(self, character: Character) -> Character | None:
         return character if character.confidence >= self._min_confidence else None
