@@ -10,6 +10,7 @@ _BY_NAME = {
     "KATAKANA": "katakana",
     "KATAKANA-HIRAGANA": "katakana",  # the long vowel mark, which mostly follows katakana
     "CJK": "kanji",
+    "IDEOGRAPHIC": "kanji",  # the mark that repeats one
     "GREEK": "greek",
     "CYRILLIC": "cyrillic",
     "HEBREW": "hebrew",

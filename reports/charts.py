@@ -61,4 +61,5 @@ def _ticks(values: Sequence[float], least_step: float = 0) -> list[float]:
     power = 10 ** math.floor(math.log10(rough))
     step = max(least_step, next(power * k for k in (1, 2, 5, 10) if power * k >= rough))
     first, last = math.floor(min(values) / step), math.ceil(max(values) / step)
+    first -= first == last > 0  # a flat 100 per cent must not get an axis up to 101
     return [round(step * place, 10) for place in range(first, max(last, first + 1) + 1)]

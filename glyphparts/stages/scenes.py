@@ -59,10 +59,12 @@ def generate_scenes(
     photographs = [runner.share(Path(each)) for each in find_images(plan.photographs)]
     if plan.photographs and not photographs:
         raise UsageError(f"there is no photograph in {', '.join(plan.photographs)}")
-    planned = [
-        list(_jobs(kind, ordered, photographs, range(i * plan.count, (i + 1) * plan.count), seed))
-        for i, kind in enumerate(plan.kinds())
-    ]
+    planned = []
+    for kind in plan.kinds():
+        first = plan.layouts.index(kind.layout) * plan.count  # every slant shows the same pages
+        planned.append(
+            list(_jobs(kind, ordered, photographs, range(first, first + plan.count), seed))
+        )
     shards = iter(runner.run([job for jobs in planned for _, job in jobs]))
     return [
         SceneSet(

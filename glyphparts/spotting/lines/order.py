@@ -38,7 +38,7 @@ def in_reading_order(lines: Sequence[Line]) -> list[Line]:
 
 
 def is_unspaced(label: str) -> bool:
-    return script_of(label) in ("hiragana", "katakana", "kanji") or label in "、。・「」『』々〜"
+    return script_of(label) in ("hiragana", "katakana", "kanji") or label in "、。・「」『』〜"
 
 
 def in_logical_order(line: Sequence[Character | None]) -> list[Character | None]:
