@@ -87,11 +87,10 @@ class _Search:
         levels: list[Groups] = []
         recognised: list[Groups] = []
         fitted = []
-        for depth in self.pyramid.search_order():
-            with self._timed("propose"):
-                groups = find_candidates(self.pyramid.levels[depth], 1 << depth, self.settled)
-                for known in recognised:
-                    groups = without_repeats(groups, known)
+        candidates = find_candidates(self.pyramid, self.settled)
+        while groups := self._timed("propose")(next)(candidates, None):
+            for known in recognised:
+                groups = without_repeats(groups, known)
             self._number(groups.records)
             with self._timed("search"):
                 guesses = self.spotter.proposer.wholes(groups)

@@ -1,18 +1,17 @@
 """Stable regions of one colour: the connected pieces that characters are made of.
 
-A piece grows from a seed, a pixel that differs from both of its sides as a stroke does, over
-every pixel of nearly the seed's colour. It is kept if the colour changes sharply all around it.
+A piece grows from a seed over every pixel of nearly the seed's colour. It is kept if the colour
+changes sharply all around it.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glyphparts.glyph import Indices, Pixels
 from glyphparts.spotting.sampling import HUE_WEIGHT, Records, kernel
+from glyphparts.spotting.seeds import REACH
 
 Colour = tuple[int, int, int]
 
@@ -31,17 +30,13 @@ PIECE = np.dtype(
     align=True,
 )
 
-_REACH = 3  # a seed is compared with pixels this far away, so strokes may be 5 wide
-_CELL = 4  # one dark and one light seed in each square of this side
-_FAINTEST = 18  # in any one channel
-_TILE = 32
 _LARGEST = 4000  # pixels; anything larger is found on a coarser level
 _LEAST_TOLERANCE = 9.0  # below this a flood follows the noise
 _STABLE = 0.9
 _KEPT = 0.7
 _STEPS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 # The longer reach passes over the strokes of a small character, which blur together.
-_SIDES = np.concatenate([reach * _STEPS[[0, 2, 4, 5]] for reach in (_REACH, 9)])
+_SIDES = np.concatenate([reach * _STEPS[[0, 2, 4, 5]] for reach in (REACH, 9)])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,21 +47,9 @@ class Pieces:
     points: Indices  # (M, 3) x, y and ink from 0 to 255
 
 
-def find_pieces(
-    image: Pixels, thrift: float, is_open: Callable[[Indices], NDArray[np.bool_]]
-) -> Pieces:
-    """The pieces of an RGB image.
-
-    From 0 to 2, `thrift` passes over more of the faint seeds amid texture. `is_open` says which
-    of (N, 2) points are worth a seed at all.
-    """
+def find_pieces(image: Pixels, seeds: Indices, thrift: float) -> Pieces:
+    """The pieces of an RGB image. From 0 to 2, `thrift` gives up sooner on faint ones."""
     height, width, _ = image.shape
-    rows = image.reshape(height, 3 * width)
-    seeds = np.empty((2 * (height // _CELL + 1) * (width // _CELL + 1), 4), np.int32)
-    lines = np.zeros((2, _CELL + 1, 3 * width), np.uint8)
-    seeds = seeds[: _find_seeds(rows, lines, seeds)]
-    seeds = seeds[_stands_out(seeds, width, thrift)]
-    seeds = seeds[is_open(seeds[:, :2])]
     seeds = seeds[np.argsort((255 - seeds[:, 3]).astype(np.uint8), kind="stable")]
     # Untouched pages of these cost nothing.
     records = np.empty(len(seeds), PIECE)
@@ -74,68 +57,6 @@ def find_pieces(
     marks = np.zeros((height, width, 3), np.uint8)
     count, used = _grow_pieces(image, seeds, marks, records, points, thrift)
     return Pieces(records[:count], points[:used])
-
-
-def _stands_out(seeds: Indices, width: int, thrift: float) -> NDArray[np.bool_]:
-    """Amid foliage or gravel every cell has a seed, and only the stronger ones are worth a try."""
-    tiles = (seeds[:, 1] // _TILE * (width // _TILE + 1) + seeds[:, 0] // _TILE) * 2 + seeds[:, 2]
-    texture = np.bincount(tiles, seeds[:, 3]) / (_TILE / _CELL) ** 2
-    least = np.minimum(_FAINTEST + 5 * thrift + (1 + thrift) * texture[tiles], 60 + 10 * thrift)
-    return np.asarray(seeds[:, 3] >= least)
-
-
-@kernel
-def _ridge_row(rows: Pixels, y: int, dark: Pixels, light: Pixels) -> None:
-    """How much darker, and lighter, each byte is than both its sides in the best direction."""
-    # Slices, because the loop is vectorised only if no index can be negative.
-    far, near = 3 * _REACH, 3 * (_REACH - 1)
-    centre = rows[y, far:]
-    west, east = rows[y], rows[y, 2 * far :]
-    north, south = rows[y - _REACH, far:], rows[y + _REACH, far:]
-    above, below = rows[y - _REACH + 1], rows[y + _REACH - 1]
-    north_west, south_east = above[far - near :], below[far + near :]
-    north_east, south_west = above[far + near :], below[far - near :]
-    for x in range(len(east)):
-        a, b, c, d = west[x], east[x], north[x], south[x]
-        e, f, g, h = north_west[x], south_east[x], north_east[x], south_west[x]
-        value = centre[x]
-        dark[x] = max(max(max(min(a, b), min(c, d)), max(min(e, f), min(g, h))), value) - value
-        light[x] = value - min(min(min(max(a, b), max(c, d)), min(max(e, f), max(g, h))), value)
-
-
-@kernel
-def _find_seeds(rows: Pixels, lines: Pixels, seeds: Indices) -> int:
-    """Fill `seeds` with x, y, polarity and strength, and count them."""
-    count = 0
-    length = rows.shape[1] - 6 * _REACH
-    for top in range(_REACH, rows.shape[0] - _REACH, _CELL):
-        depth = min(_CELL, rows.shape[0] - _REACH - top)
-        for row in range(depth):
-            _ridge_row(rows, top + row, lines[0, row], lines[1, row])
-        for polarity in range(2):
-            strongest = lines[polarity, _CELL]
-            first, second = lines[polarity, 0], lines[polarity, 1]
-            third, fourth = lines[polarity, 2], lines[polarity, 3]
-            for x in range(length):
-                strongest[x] = max(max(first[x], second[x]), max(third[x], fourth[x]))
-            for left in range(0, length, 3 * _CELL):
-                cell = strongest[left:]
-                best = cell[0]
-                for x in range(3 * _CELL):
-                    best = max(best, cell[x])
-                if best < _FAINTEST:
-                    continue
-                x = left
-                while strongest[x] != best:
-                    x += 1
-                row = 0
-                while lines[polarity, row, x] != best:
-                    row += 1
-                if row < depth:
-                    seeds[count, 0], seeds[count, 1] = x // 3 + _REACH, top + row
-                    seeds[count, 2], seeds[count, 3] = polarity, best
-                    count += 1
-    return count
 
 
 @kernel

@@ -1,5 +1,6 @@
-"""Propose characters from the stable regions of one pyramid level."""
+"""Propose characters from the stable regions of each pyramid level."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import cv2
@@ -7,7 +8,14 @@ import numpy as np
 
 from glyphparts.glyph import Floats, Indices, Pixels
 from glyphparts.spotting.evidence import FEW_STYLES
-from glyphparts.spotting.groups import MOST_PIECES, Groups, extents_of, group_pieces, spans_of
+from glyphparts.spotting.groups import (
+    MOST_PIECES,
+    Groups,
+    extents_of,
+    group_pieces,
+    singles_of,
+    spans_of,
+)
 from glyphparts.spotting.guesses import (
     Guesses,
     guesses_about,
@@ -17,8 +25,11 @@ from glyphparts.spotting.guesses import (
     set_templates,
     unlisted,
 )
-from glyphparts.spotting.pieces import find_pieces
+from glyphparts.spotting.knots import find_knots
+from glyphparts.spotting.pieces import Pieces, find_pieces
+from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.sampling import Records
+from glyphparts.spotting.seeds import find_seeds, stand_out
 from glyphparts.spotting.settled import Settled
 from glyphparts.spotting.shapes import ShapeIndex, shapes_of_groups
 from glyphparts.spotting.templates import Templates
@@ -58,16 +69,28 @@ def _least_size(records: Records, scale: int) -> Floats:
     return np.where(crisp, np.float32(4), np.float32(10 if scale > 1 else 8))
 
 
-def find_candidates(image: Pixels, scale: int, settled: Settled) -> Groups:
-    # The finest levels of a large photograph hold most of its texture, and cost the most.
-    excess = np.log2(image.size * scale**2 / 3 / _MODEST_IMAGE)
-    thrift = float(np.clip(excess - np.log2(scale), 0, 2))
-    pieces = find_pieces(image, thrift, lambda points: settled.size_at(points * scale) < 90 * scale)
+def find_candidates(pyramid: Pyramid, settled: Settled) -> Iterator[Groups]:
+    """Level by level, each time heeding what has been settled since the last."""
+    excess = np.log2(pyramid.levels[0].size / 3 / _MODEST_IMAGE)
+    for depth in pyramid.search_order():
+        image, scale = pyramid.levels[depth], 1 << depth
+        seeds = find_seeds(image)
+        seeds = seeds[settled.size_at(seeds[:, :2] * scale) < 90 * scale]
+        # A large photograph has more texture, which costs the most on its finest levels.
+        thrift = float(np.clip(excess - depth, 0, 2))
+        pieces = find_pieces(image, seeds[stand_out(seeds, image.shape[1], thrift)], thrift)
+        yield _open_groups(pieces, scale, 0.4 * np.clip(excess, 0, 2) + 0.2 * thrift, settled)
+        if depth == 0:
+            knots = find_knots(image, seeds[settled.size_at(seeds[:, :2]) == 0])
+            yield Groups(knots, singles_of(knots), scale)
+
+
+def _open_groups(pieces: Pieces, scale: int, least_odds: float, settled: Settled) -> Groups:
     extents = extents_of(pieces)
     anchors = spans_of(extents) >= 0.7 * _least_size(pieces.records, scale)
     anchors &= inkiness_of(pieces.records) > -0.4
     groups = Groups(pieces, group_pieces(pieces, extents, anchors), scale)
-    groups = groups[odds_of(groups.records) > 0.4 * np.clip(excess, 0, 2) + 0.2 * thrift]
+    groups = groups[odds_of(groups.records) > least_odds]
     groups = groups[groups.sizes >= _least_size(groups.records, scale) * scale]
     # A group that is mostly settled is new only if it may be the same character with more.
     known = settled.size_at(pieces.points[pieces.records["start"], :2] * scale)
