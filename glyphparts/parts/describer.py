@@ -18,7 +18,7 @@ _SIMD_BYTES = 32  # FAISS compares other lengths one value at a time
 
 
 def quantise(descriptors: Floats) -> Descriptors:
-    """Values from -1 to 1 as bytes. The rounding is a tenth of a typical neighbour's distance."""
+    """Values from -1 to 1 as bytes, which moves a descriptor of 64 values by about 0.02."""
     padded = np.pad(descriptors, [(0, 0), (0, -descriptors.shape[1] % _SIMD_BYTES)])
     return np.asarray(np.rint(padded * LEVELS_PER_UNIT + 128), np.uint8)
 
