@@ -25,7 +25,7 @@ def _sweep(runner: Runner, config: Config, record: RunRecord) -> Results:
     dataset = build_dataset(runner, config)
     record_dataset(record, dataset)
     trials = plan_trials(runner, dataset, config)
-    evaluations = evaluate_trials(runner, trials)
+    evaluations = sorted(evaluate_trials(runner, trials), key=lambda each: -each.rate)
     baselines, not_run = evaluate_baselines(runner, config, dataset.test, dataset.train.labels)
     record.models = list(dict.fromkeys(trial.model.name for trial in trials))
     return Results(record, evaluations + baselines, not_run)

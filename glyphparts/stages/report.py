@@ -2,6 +2,7 @@
 
 import os
 import platform
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -132,15 +133,7 @@ def _summarise(results: Results, workspace: Workspace) -> RunSummary:
         current_model=workspace.url(CURRENT_MODEL) if record.promotion else None,
         promotion=record.promotion,
         rates=record.rates,
-        results=[
-            {"model": each.model, "method": each.method, "data": each.data, "rate": each.rate}
-            for each in results.undistorted
-        ]
-        + [
-            {"model": each.model, "method": each.method, "data": each.data, "f1": each.f1}
-            | {"false": summarise(each.scenes)["false"]}
-            for each in results.scenes
-        ],
+        results=list(_result_rows(results)),
         computed=sum(each.computed for each in counted),
         reused=sum(each.reused for each in counted),
         seen_fonts=record.seen_fonts,
@@ -148,3 +141,17 @@ def _summarise(results: Results, workspace: Workspace) -> RunSummary:
         held=[verdict.name for verdict in record.held.values()],
         seconds=round(record.seconds, 1),
     )
+
+
+def _result_rows(results: Results) -> Iterator[dict[str, str | float | None]]:
+    for crops in results.undistorted:
+        yield {"model": crops.model, "method": crops.method, "data": crops.data, "rate": crops.rate}
+    for each in results.scenes:
+        false = summarise(each.scenes)["false"]
+        yield {
+            "model": each.model,
+            "method": each.method,
+            "data": each.data,
+            "f1": each.f1,
+            "false": false,
+        }
