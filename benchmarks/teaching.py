@@ -77,8 +77,9 @@ def taught_font_table(bench: Bench) -> Table:
     table = Table(
         "A taught font",
         f"Per cent right on {_SAMPLES:,} blurred, noisy crops of 24 to 200 pixels, with case "
-        "folded. Of characters that the font draws identically, one is asked.",
-        ["Font", "Classes", "Right"],
+        "folded. Of characters that the font draws identically, one is asked. The last column "
+        "leaves out I and l, which a sans-serif font draws as bars of nearly one shape.",
+        ["Font", "Classes", "Right", "Without I and l"],
     )
     out = bench.scratch / "taught-font.model"
     for name, characters in _TAUGHT_FONTS.items():
@@ -86,8 +87,10 @@ def taught_font_table(bench: Bench) -> Table:
             font = bench.font(name)
             glyphparts("teach", font, "--chars", characters or _icons(font), "--out", out)
             labels = [each.label for each in read_model(out).classes]
-            right, _ = classify(_degraded_set(bench, font, labels), out, limited=False)
-            table.add(name, len(labels), per_cent(right))
+            crops = _degraded_set(bench, font, labels)
+            right, _ = classify(crops, out, limited=False)
+            distinct = [label not in ("I", "l") for label in crops.labels]
+            table.add(name, len(labels), per_cent(right), per_cent(np.compress(distinct, right)))
     return table
 
 

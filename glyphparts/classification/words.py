@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from glyphparts.augment import CLUTTER
 from glyphparts.classification import Ranking
 from glyphparts.glyph import Floats, Indices, Pixels
+from glyphparts.parts.bareness import is_bare
 from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_crops
 from glyphparts.parts.views import VIEWS, describe_views
 from glyphparts.storage.model_file import Model
@@ -17,7 +18,8 @@ from glyphparts.words.lexicon import SECTION, Lexicon
 from glyphparts.words.matching import match_words, softmax
 
 SHORTLIST = 8
-_NO_CHARACTER = 0.995  # how sure of clutter it must be to give no answer
+_NO_CHARACTER = 0.9  # how sure of clutter it must be to give no answer
+_MAYBE_BARE = 0.15  # and how sure, to look whether the crop is bare paper
 _SURE = 0.6  # below this, a crop gets other views
 _BATCH = 256
 
@@ -77,11 +79,14 @@ class Recogniser:
         classes = np.full((len(images), top), -1, np.int32)
         confidence = np.zeros((len(images), top), np.float32)
         for start in range(0, len(images), _BATCH):
-            verdict = self._consider(images[start : start + _BATCH], max(top, SHORTLIST))
+            batch = images[start : start + _BATCH]
+            verdict = self._consider(batch, max(top, SHORTLIST))
             # The user cropped one upright character or none, so the other junk is ruled out.
             clutter = verdict.junk[:, CLUTTER - 1, None]
             total = verdict.probability.sum(axis=1, keepdims=True) + clutter
             answered = clutter < _NO_CHARACTER * total
+            for row in np.flatnonzero(answered & (clutter > _MAYBE_BARE * total)).tolist():
+                answered[row] = not is_bare(batch[row])
             filled = np.s_[start : start + _BATCH, : verdict.classes.shape[1]]
             classes[filled] = np.where(answered, verdict.classes, -1)[:, :top]
             confidence[filled] = (answered * verdict.probability / total)[:, :top]

@@ -25,7 +25,7 @@ from glyphparts.words.matching import (
 from glyphparts.words.optimisers import Adam, Muon
 
 _SLICES = 4  # of a batch; fixed, so that the result does not depend on the number of workers
-_RIVALS = 9
+_RIVALS = 7
 _CENTRE_WEIGHT = 0.3  # the centres only shortlist, so they have less say in the projection
 
 Rows = NDArray[np.intp]
@@ -66,7 +66,7 @@ def loss_gradients(
     lexicon: Lexicon, parts: Floats, owners: Indices
 ) -> tuple[Floats, Floats, Floats]:
     """Gradients for the parts, centres and words of two cross-entropies: over every centre, and
-    over the words of the sample's own class and its nearest rivals."""
+    over the words of the sample's own class, its nearest rivals and the junk."""
     flat, centres = parts.reshape(len(parts), -1), lexicon.centres
     scores = centre_scores(parts, centres)
     own = owners[:, None] == lexicon.owners
@@ -74,8 +74,9 @@ def loss_gradients(
     by_parts = (2 * by_scores @ centres).reshape(parts.shape)
     by_centres = 2 * (by_scores.T @ flat - by_scores.sum(axis=0)[:, None] * centres)
 
-    scores[own] = np.inf
-    shortlist = top_columns(scores, _RIVALS + int(own.sum(axis=1).max()))
+    certain = own | (lexicon.owners < 0)  # recognition always tries the junk, whatever its centres
+    scores[certain] = np.inf
+    shortlist = top_columns(scores, _RIVALS + int(certain.sum(axis=1).max()))
     distances, nearest = match_words(parts, lexicon.words, shortlist)
     own = np.take_along_axis(own, shortlist, axis=1)
     by_distance = -_cross_entropy_gradient(-distances.sum(axis=2), own)
