@@ -87,7 +87,7 @@ class _Search:
         levels: list[Groups] = []
         recognised: list[Groups] = []
         fitted = []
-        candidates = find_candidates(self.pyramid, self.settled)
+        candidates = find_candidates(self.pyramid, self.settled, self.spotter.options.min_size)
         while groups := self._timed("propose")(next)(candidates, None):
             for known in recognised:
                 groups = without_repeats(groups, known)

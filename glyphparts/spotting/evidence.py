@@ -23,8 +23,8 @@ def exactness_of(guesses: Guesses) -> Floats:
     """About 3 for a taught font, 2 for a similar one, and 1 for a chance resemblance."""
     stretch = stretches_of(guesses)
     cost = 0.3 * stretch + 2.0 * np.maximum(stretch - _FREE_STRETCH, 0)
-    cost += 1.5 * np.maximum(0.5 - guesses["reached"], 0)
-    return np.asarray(-np.log(1.02 - guesses["agreement"]) - cost)
+    cost += np.where(guesses["spanned"], 0.3, 1.5) * np.maximum(0.5 - guesses["reached"], 0)
+    return np.asarray(-np.log(1.02 - guesses["agreement"] + guesses["luck"]) - cost)
 
 
 def has_many_styles(guesses: Guesses) -> NDArray[np.bool_]:

@@ -35,7 +35,7 @@ def fit(guesses: Guesses, pyramid: Pyramid, templates: Templates) -> None:
     # A near miss may lie on paper of more than one colour.
     near = (agreement > 0.6) & (agreement < 0.94) & (likeness > 0.7) & ~has_many_styles(guesses)
     # A clear shape that the image then belies may be the inside of an outlined letter.
-    hollow = (likeness > 0.82) & (agreement < 0.7) & (guesses["intricacy"] > 3.5)
+    hollow = (likeness > 0.85) & (agreement < 0.45) & (guesses["intricacy"] > 3.5)
     rows = np.flatnonzero((near | hollow) & large)
     again, hollow = proposed[rows], hollow[rows]
     again["hollow"] |= hollow
@@ -49,6 +49,7 @@ def _fit(guesses: Guesses, pyramid: Pyramid, templates: Templates) -> None:
     for rows, image, scale in pyramid.split(sizes_of(guesses), _CELLS * 0.85):
         some = guesses[rows]
         some["pose"] /= scale
+        some["seed"] /= scale
         some["blur"] *= np.minimum(some["scale"] / scale, 1)
         _fit_all(some, image, read_only(templates.pixels))
         guesses["pose"][rows] = some["pose"] * scale

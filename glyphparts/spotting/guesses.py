@@ -30,6 +30,8 @@ GUESS = np.dtype(
         ("blur", np.float32),
         ("scale", np.float32),
         ("hollow", np.bool_),  # an outlined letter's inside, which has the colour of the paper
+        ("seed", np.float32, 2),  # a point of it, in the image
+        ("spanned", np.bool_),  # the box was drawn around ink, not inferred from a part of it
         # What the steps find out.
         ("likeness", np.float32),  # the search's score, if the search proposed it
         ("agreement", np.float32),  # of the fitted template with the image, at most 1
@@ -38,6 +40,7 @@ GUESS = np.dtype(
         ("character", np.float32),  # and of any character at all
         ("support", np.float32),  # from neighbours in a line, 0 to 1
         ("accord", np.float32),  # of its em with theirs, 0 to 1; 1 without neighbours
+        ("luck", np.float32),  # the part of its agreement that theirs shows to be chance
         ("prior", np.float32),  # log odds, from the image as a whole
         ("fitness", np.float32),  # ranks the readings of one candidate
         ("merit", np.float32),  # the log odds of this reading

@@ -46,6 +46,7 @@ class Judge:
         for rows, image, scale in pyramid.split(sizes_of(views), 26):
             some, some_cells, some_thumbnails = views[rows], cells[rows], thumbnails[rows]
             some["pose"] /= scale
+            some["seed"] /= scale
             _describe(some, image, some_cells, some_thumbnails)
             cells[rows], thumbnails[rows] = some_cells, some_thumbnails
         verdict = self._recogniser.judge_cells(cells)
@@ -59,7 +60,8 @@ class Judge:
         view, nearest = view[nearest >= 0], nearest[nearest >= 0]
         answers = guesses_about(views[view], views["scale"][view])
         set_templates(answers, nearest, self._templates)
-        answers["hollow"] = views["hollow"][view]
+        for name in ("hollow", "seed", "spanned"):
+            answers[name] = views[name][view]
         set_quads(answers, quads_of(views[view]))
         _score(answers, views, verdict)
         return answers
@@ -80,10 +82,11 @@ class Judge:
 
 
 def distinct_views(guesses: Guesses) -> Rows:
-    """The first guess at each turn of each candidate."""
+    """The first guess with each box of each candidate."""
     one, other = same_candidate(guesses, guesses)
-    turns = turns_of(guesses)
-    repeats = one[(other < one) & (turn_between(turns[one], turns[other]) < _SAME_TURN / 2)]
+    quads = quads_of(guesses)
+    shifts = np.abs(quads[one] - quads[other]).max(axis=(1, 2), initial=0)
+    repeats = one[(other < one) & (shifts < 0.12 * sizes_of(guesses)[one] + 1)]
     return np.setdiff1d(np.arange(len(guesses)), repeats)
 
 

@@ -31,7 +31,7 @@ def find_knots(image: Pixels, seeds: Indices) -> Pieces:
     knots = _clusters(strengths >= np.maximum(around // 2, _FAINTEST))
     tries = list(product(CELL * knots, _PAPERS))
     records = np.zeros(len(tries), PIECE)
-    points = [_ink_of(image, *each, piece) for each, piece in zip(tries, records, strict=True)]
+    points = [_ink_of(image, *each, records[at : at + 1]) for at, each in enumerate(tries)]
     records["stop"] = np.cumsum([len(each) for each in points])
     records["start"][1:] = records["stop"][:-1]
     records["sharpness"], records["blur"], records["flatness"], records["stroke"] = (
@@ -72,7 +72,7 @@ def _ink_of(image: Pixels, box: Indices, paper: Pixels, piece: Records) -> Indic
     rows, columns = np.nonzero(ink > 0.25 * peak)
     values = np.minimum(ink[rows, columns] * (290 / max(peak, 1)), 255).astype(np.int32)
     piece["colour"], piece["area"] = window[inner][row, column], np.count_nonzero(values >= 127)
-    change = np.median(window[::3, ::3].reshape(-1, 3), axis=0) - piece["colour"]
+    change = np.median(window[::3, ::3].reshape(-1, 3), axis=0) - piece["colour"][0]
     hue = change - change.mean()
     piece["contrast"] = max(np.sqrt(change @ change + (HUE_WEIGHT - 1) * hue @ hue), 1.4 * peak, 1)
     return np.column_stack([columns + x, rows + y, values]).astype(np.int32)

@@ -19,7 +19,7 @@ _EM_SPREAD = 0.16  # as a logarithm
 
 
 def hear_neighbours(guesses: Guesses, chosen: Guesses) -> None:
-    """Fill in `support` from chosen characters of like size and turn, in line."""
+    """Fill in `support`, `accord` and `luck` from chosen characters of like size and turn, in line."""
     sizes, other_sizes = sizes_of(guesses), sizes_of(chosen)
     middles, other_middles = middles_of(guesses), middles_of(chosen)
     one, other = near_pairs(middles, 2.2 * sizes, other_middles)
@@ -41,4 +41,8 @@ def hear_neighbours(guesses: Guesses, chosen: Guesses) -> None:
     gaps = (np.log(ems_of(guesses)[one] / ems_of(chosen)[other]) ** 2).sum(axis=1)
     accord = np.exp(-gaps / (2 * _EM_SPREAD**2) * ~has_many_styles(guesses)[one])
     guesses["accord"] = (np.bincount(one, weights * accord, len(guesses)) + 0.1) / (total + 0.1)
+    # In an untaught font, a simple part of a character may fit better than any whole one does.
+    lead = guesses["agreement"][one] - chosen["agreement"][other] - 0.02
+    lead = np.bincount(one, weights * lead, len(guesses)) / np.maximum(total, 1)
+    guesses["luck"] = 0.7 * lead.clip(0, 0.08) * ~has_many_styles(guesses)
     guesses["support"] = np.minimum(total, 2) / 2 * (0.3 + 0.7 * guesses["accord"])

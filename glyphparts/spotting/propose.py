@@ -18,6 +18,7 @@ from glyphparts.spotting.groups import (
 )
 from glyphparts.spotting.guesses import (
     Guesses,
+    best_of_each,
     guesses_about,
     joined,
     near_pairs,
@@ -36,6 +37,9 @@ from glyphparts.spotting.templates import Templates
 
 _MODEST_IMAGE = 3e6  # pixels
 _LARGEST = 120  # pixels of the level; a coarser one has larger characters
+# How far below the best score each further match may be. A cipher has many turned twins.
+_WHOLE_MARGINS = np.array([0.06, 0.06, 0.06, 0.05, 0.015, 0.01, 0.01, 0.01], np.float32)
+_PART_MARGINS = np.full(6, 0.06, np.float32)
 _BATCH = 256  # keeps the search's arrays in the processor's cache
 
 
@@ -69,11 +73,13 @@ def _least_size(records: Records, scale: int) -> Floats:
     return np.where(crisp, np.float32(4), np.float32(10 if scale > 1 else 8))
 
 
-def find_candidates(pyramid: Pyramid, settled: Settled) -> Iterator[Groups]:
+def find_candidates(pyramid: Pyramid, settled: Settled, min_size: float) -> Iterator[Groups]:
     """Level by level, each time heeding what has been settled since the last."""
     excess = np.log2(pyramid.levels[0].size / 3 / _MODEST_IMAGE)
     for depth in pyramid.search_order():
         image, scale = pyramid.levels[depth], 1 << depth
+        if min_size > 64 * scale and depth + 1 < len(pyramid.levels):
+            continue
         seeds = find_seeds(image)
         seeds = seeds[settled.size_at(seeds[:, :2] * scale) < 90 * scale]
         # A large photograph has more texture, which costs the most on its finest levels.
@@ -121,11 +127,17 @@ class Proposer:
         self._wholes = ShapeIndex([templates.ink(row) for row in rows], rows)
 
     def wholes(self, groups: Groups) -> Guesses:
-        return self._look_up(groups, self._wholes, 4, 0.55)
+        guesses = self._look_up(groups, self._wholes, _WHOLE_MARGINS, 0.55)
+        guesses["spanned"][best_of_each(guesses, guesses["likeness"])] = True
+        return guesses
 
     def parts(self, groups: Groups) -> Guesses:
         """A piece is a local feature: it gives the pose of the rest, which may be in any state."""
-        return self._look_up(groups, self._parts, 6, 0.83) if len(groups.records) else joined([])
+        return (
+            self._look_up(groups, self._parts, _PART_MARGINS, 0.83)
+            if len(groups.records)
+            else joined([])
+        )
 
     @cached_property
     def _parts(self) -> ShapeIndex:
@@ -139,10 +151,10 @@ class Proposer:
             [part for _, part in parts], np.array([row for row, _ in parts], np.int32)
         )
 
-    def _look_up(self, groups: Groups, index: ShapeIndex, rivals: int, least: float) -> Guesses:
+    def _look_up(self, groups: Groups, index: ShapeIndex, margins: Floats, least: float) -> Guesses:
         groups = groups[groups.sizes < _LARGEST * groups.scale]
         return joined(
-            _best_matches(groups[at : at + _BATCH], index, rivals, least, self._templates)
+            _best_matches(groups[at : at + _BATCH], index, margins, least, self._templates)
             for at in range(0, len(groups.records) if len(index) else 0, _BATCH)
         )
 
@@ -158,15 +170,19 @@ def _main_parts(ink: Pixels) -> list[Pixels]:
 
 
 def _best_matches(
-    groups: Groups, index: ShapeIndex, rivals: int, least: float, templates: Templates
+    groups: Groups, index: ShapeIndex, margins: Floats, least: float, templates: Templates
 ) -> Guesses:
     matches = index.search(shapes_of_groups(groups))
-    order = np.argsort(-matches.scores, axis=1)[:, :rivals]
+    order = np.argsort(-matches.scores, axis=1)[:, : len(margins)]
     scores = np.take_along_axis(matches.scores, order, axis=1)
-    group, rank = np.nonzero((scores > least) & (scores > scores[:, :1] - 0.06))
+    group, rank = np.nonzero(
+        (scores > least) & (scores > scores[:, :1] - margins[: order.shape[1]])
+    )
     column = order[group, rank]
     guesses = guesses_about(groups.records[group], groups.scale)
     set_templates(guesses, matches.templates[group, column], templates)
     guesses["pose"] = matches.poses[group, column] * groups.scale
+    first = groups.pieces.records["start"][groups.records["members"][group, 0]]
+    guesses["seed"] = (groups.pieces.points[first, :2] + 0.5) * groups.scale
     guesses["likeness"] = scores[group, rank]
     return guesses

@@ -96,23 +96,33 @@ def ink_under(image: Pixels, guess: Records, warp: Floats, rows: int, columns: i
             squared = (r * r + g * g + b * b) * hue - grey * grey * brightness
             target[x] = max(np.float32(1) - slope * np.sqrt(abs(squared)), np.float32(0))
     if guess["hollow"]:
-        _keep_enclosed(ink)
+        _keep_enclosed(ink, int(guess["seed"][0]) - left, int(guess["seed"][1]) - top)
     return ink
 
 
 @kernel
-def _keep_enclosed(ink: Floats) -> None:
-    """Take away whatever can be reached from the rim, by morphological reconstruction."""
+def _keep_enclosed(ink: Floats, x: int, y: int) -> None:
+    """Keep what can be reached from a point but not from the rim."""
     height, width = ink.shape
-    open_ = ink.copy()
-    for y in range(1, height - 1):
-        for x in range(1, width - 1):
-            open_[y, x] = 0
-    for step in (1, -1, 1, -1):
-        for y in range(1, height - 1) if step > 0 else range(height - 2, 0, -1):
-            for x in range(1, width - 1) if step > 0 else range(width - 2, 0, -1):
-                reach = max(open_[y, x], open_[y - step, x], open_[y, x - step])
-                open_[y, x] = min(reach, ink[y, x])
-    for y in range(height):
-        for x in range(width):
-            ink[y, x] -= open_[y, x]
+    outside, inside = ink.copy(), np.zeros(ink.shape, np.float32)
+    for row in range(1, height - 1):
+        for column in range(1, width - 1):
+            outside[row, column] = 0
+            inside[row, column] = ink[row, column] * (abs(row - y) + abs(column - x) < 2)
+    _spread(outside, ink)
+    _spread(inside, ink)
+    for row in range(height):
+        for column in range(width):
+            ink[row, column] = max(inside[row, column] - outside[row, column], 0)
+
+
+@kernel
+def _spread(marker: Floats, ink: Floats) -> None:
+    """Morphological reconstruction, by sweeps from each corner, twice."""
+    height, width = ink.shape
+    for sweep in range(8):
+        down, across = 1 - (sweep & 1) * 2, 1 - (sweep + 1 & 2)
+        for y in range(1, height - 1) if down > 0 else range(height - 2, 0, -1):
+            for x in range(1, width - 1) if across > 0 else range(width - 2, 0, -1):
+                reach = max(marker[y, x], marker[y - down, x], marker[y, x - across])
+                marker[y, x] = min(reach, ink[y, x])

@@ -50,6 +50,7 @@ def clashes(
     # Two exact fits may share a box but no ink, as with a swash that runs under its neighbour.
     exact = (larger["agreement"][one] > 0.88) & (smaller["agreement"][other] > 0.9)
     apart = np.hypot(*(middles_of(larger)[one] - middles_of(smaller)[other]).T)
+    exact &= ~smaller["hollow"][other]
     beside = exact & (smaller["intricacy"][other] > 3) & (apart > 0.2 * sizes_of(larger)[one])
     # So may a line of text and the large shape that it is written on.
     written = (smaller["support"][other] > 0.4) & (smaller["intricacy"][other] > 3.5)

@@ -47,7 +47,7 @@ def unexplained(groups: Groups, chosen: Guesses, settled: Settled) -> Groups:
     good = chosen[(exactness_of(chosen) > 1.9) & (chosen["merit"] > 2) & (chosen["judged"] > 0.2)]
     sizes = sizes_of(good)
     one, other = near_pairs(middles_of(good), 0.5 * sizes, groups.middles)
-    within = other[groups.sizes[other] < 1.25 * sizes[one]]
+    within = other[groups.sizes[other] < 1.08 * sizes[one]]
     return groups[unlisted(within, len(groups.records))]
 
 
@@ -58,6 +58,7 @@ def views_of(groups: Groups, axes: Floats) -> Guesses:
     (left, top), (right, bottom) = bounds.transpose(1, 2, 0)
     corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
     views = guesses_about(groups.records, groups.scale)
+    views["spanned"] = True
     set_quads(views, corners.transpose(2, 0, 1) @ axes * groups.scale)
     return views
 
