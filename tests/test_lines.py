@@ -61,6 +61,12 @@ def test_an_untaught_font_is_settled_by_size_and_context(serif_font, model, glyp
     assert texts(lines) == ["Room 101, FLOOR 2.5"]
 
 
+def test_a_dot_tells_i_from_l_in_an_untaught_font(serif_font, glyphs):
+    several = template_model(glyphs, glyphs_of(serif_font.with_name("STIXGeneral.ttf")))
+    scene = scene_of(glyphs_of(serif_font), "mobile Hall")
+    assert texts(read(several, scene, misread={"i": "l", "l": "i"})) == ["mobile Hall"]
+
+
 def test_missed_and_misread_letters_are_recovered(glyphs, model):
     scene = scene_of(glyphs, "marketplace")
     lines = read(model, scene, missed=lambda label: label in "mkce", misread={"p": "D"})
@@ -129,6 +135,11 @@ def test_a_table_is_read_by_rows(glyphs, model):
     cells = ["HP", "23", "MP", "45", "EXP", "78"]
     rows = [(text, 6 * (n % 2), 1.3 * (n // 2)) for n, text in enumerate(cells)]
     assert texts(read(model, typeset(glyphs, rows))) == cells
+
+
+def test_a_row_does_not_take_a_character_from_a_column(glyphs, model):
+    rows = [(label, 0, 1.05 * n) for n, label in enumerate("HOTEL")] + [("rooms here", 1.8, 2.1)]
+    assert sorted(texts(read(model, typeset(glyphs, rows)))) == ["HOTEL", "rooms here"]
 
 
 def test_letter_spacing_is_no_space(glyphs, model):

@@ -74,18 +74,16 @@ class LookAlikes:
 
     def by_dot(self, detection: Detection, pieces: list[Piece]) -> Detection:
         """In any font a dot tells i and ! from l and I, though it changes their shape little."""
-        if not pieces or self.labels[detection.class_index] not in (*_STEMS, "j"):
+        readings = [detection, *detection.alternatives]
+        labels = [self.labels[each.class_index] for each in readings]
+        if not pieces or not {"i", "!"} & set(labels):
             return detection
-        dotted = _dotted(pieces)
-
-        def weighed(reading: Reading) -> Reading:
-            label = self.labels[reading.class_index]
-            agrees = label in dotted if dotted else label not in "ij!"
-            confidence = reading.confidence * (1 if agrees else 0.1)
-            return Reading(reading.class_index, reading.quad, confidence, reading.template)
-
-        readings = map(weighed, (detection, *detection.alternatives))
-        return best_first(list(readings), detection.confidence)
+        unlikely = {*_STEMS, "j"} - set(_dotted(pieces))
+        weighed = [
+            Reading(r.class_index, r.quad, r.confidence * 0.1 ** (label in unlikely), r.template)
+            for r, label in zip(readings, labels, strict=True)
+        ]
+        return best_first(weighed, detection.confidence)
 
     def _righted(self, readings: list[Reading]) -> list[Reading]:
         """What readings that are upside down would be the right way up."""
@@ -115,12 +113,12 @@ def best_first(readings: list[Reading], confidence: float) -> Detection:
 
 
 def _dotted(pieces: list[Piece]) -> str:
-    """The labels that a break in a stem speaks for: none, those dotted above, or below."""
+    """The stems that some ink could be, by whether it is broken, and where."""
     rows = np.concatenate([each.rows for each in pieces]).astype(int)
     profile = np.zeros(np.ptp(rows) + 1)
     np.maximum.at(profile, rows - rows.min(), np.concatenate([each.ink for each in pieces]))
     walls = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
     dips = np.where(walls > 0.6, walls - profile, 0)
     if dips.max() < 0.3:
-        return ""
+        return "lI1|"
     return "ij" if dips.argmax() < len(profile) / 2 else "!"

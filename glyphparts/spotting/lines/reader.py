@@ -86,6 +86,9 @@ class LineReader:
         quads = np.array([each.quad for each in likeliest], float)
         classes = np.array([each.class_index for each in likeliest])
         rows, edges = self._metrics.first_class_row + classes, edges_of(quads)
+        # Marks vary too much between faces for their class's usual size to tell the text's.
+        own = np.array([each.template for each in likeliest])
+        rows = np.where(self._metrics.is_mark[rows] & (own >= 0), own, rows)
         bodies = body_sizes(edges, self._metrics.size[rows])
         shapes = Shapes(
             centres=quads.mean(axis=1),
