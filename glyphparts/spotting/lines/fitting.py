@@ -13,6 +13,7 @@ from glyphparts.spotting.types import Reading
 # Costs are negative log likelihoods.
 _DOUBT_WEIGHT = 2.0
 _TURNED_COST = 7.0  # of a reading that does not stand as its line does
+_COLUMN_COST = 0.35  # so a row stays a row until it is turned by about 60 degrees
 _ALIGNED = np.cos(np.radians(40))
 _LEAST_ERROR = np.array([0.04, 0.02, 0.02])  # bodies, in width, height and place
 _OTHER_FONT = np.array([0.15, 0.04, 0.02])
@@ -66,7 +67,7 @@ def direction_of(choices: Choices, tangents: Reals) -> tuple[bool, bool]:
         ahead = -tangents if backwards else tangents
         costs = choices.doubts + _turn_costs(choices, ahead, vertical)
         upright = ahead[:, int(vertical)].mean()
-        return float(costs[choices.best(costs)].sum() - bias * upright + 0.5 * vertical)
+        return float(costs[choices.best(costs)].sum() + bias * (_COLUMN_COST * vertical - upright))
 
     return min([(False, False), (True, False), (False, True), (True, True)], key=cost)
 

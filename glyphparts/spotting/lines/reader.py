@@ -122,8 +122,9 @@ class LineReader:
         self, image: Pixels, line: FittedLine, members: list[Detection]
     ) -> list[Detection]:
         """Reread a line, and again while that makes it longer."""
+        spotted = set(members)
         for _ in range(_MAX_GROWTH):
-            placed = self._reread(image, line, members)
+            placed = self._reread(image, line, members, set(members) - spotted)
             places, members = np.array([each[0] for each in placed]), [each[1] for each in placed]
             track = line.track
             if max(-places[0], places[-1] - track.span) < 1.2 * track.body[0]:

@@ -43,9 +43,12 @@ class Rereader:
         self._matchers = [Matcher(templates, metrics, vertical) for vertical in (False, True)]
 
     def __call__(
-        self, image: Pixels, line: FittedLine, known: list[Detection]
+        self, image: Pixels, line: FittedLine, known: list[Detection], done: set[Detection]
     ) -> list[tuple[float, Detection]]:
-        """The line's characters, each with its place, in order. Untouched ones are the same."""
+        """The line's characters, each with its place, in order. Untouched ones are the same.
+
+        `done` came from an earlier rereading, whose evidence must not count twice.
+        """
         matcher, places = self._matchers[line.track.vertical], line.places.tolist()
         settled = not self._marks.any() and _is_regular(line, known)
         ink = None if settled else find_ink(image, line, matcher, self._metrics)
@@ -54,6 +57,7 @@ class Rereader:
         likeness = measure_likeness(ink, matcher)
         among = self._allowed if likeness.is_taught else self._common
         segments = find_segments(ink, matcher, likeness, among, self._marks)
+        segments = [each for each in segments if _sole_owner(each, ink, known) not in done]
         replaced = {owner for each in segments for owner in ink.owners[each.pieces].tolist()}
         replaced.update(crowded_out(segments, ink, matcher))
         found = [
@@ -63,7 +67,7 @@ class Rereader:
         if not self._metrics.one_face:  # the very face may lack some of its templates
             found = [(at, self._look_alikes.add(each), pieces) for at, each, pieces in found]
         found += [
-            (places[index], each, ink.pieces_of(index))
+            (places[index], each, [] if each in done else ink.pieces_of(index))
             for index, each in enumerate(known)
             if index not in replaced
         ]
@@ -75,8 +79,7 @@ class Rereader:
     def _detection(
         self, segment: Segment, ink: Ink, line: FittedLine, known: list[Detection], usual: float
     ) -> tuple[float, Detection]:
-        owners = set(ink.owners[segment.pieces].tolist()) - {-1}
-        before = known[owners.pop()] if len(owners) == 1 else None
+        before = _sole_owner(segment, ink, known)
         matches, track = segment.matches, line.track
         _, firsts = np.unique(self._classes[matches.templates], return_index=True)
         picks = np.sort(firsts)[:_MAX_READINGS]
@@ -86,7 +89,7 @@ class Rereader:
         across = (matches.centres[picks, 1:] - HALF_HEIGHT) / BODY
         centres = origins + across * bases[:, 0 if track.vertical else 1]
         quads = quads_from(centres, bases * self._metrics.size[templates][..., None])
-        scale = 0.6 * max(mismatches[0], min(usual, TAUGHT)) + 0.003
+        scale = 0.6 * max(mismatches[0], min(usual, TAUGHT)) + 0.008
         shares = np.exp((mismatches[0] - mismatches) / scale)
         readings = [
             Reading(int(self._classes[template]), quad, float(share), int(template))
@@ -96,6 +99,11 @@ class Rereader:
             readings = _with_earlier(readings, before, track.body[0])
         confidence = max(before.confidence if before else 0.5, 1 - 4 * float(mismatches[0]))
         return float(places[0]), best_first(readings, confidence)
+
+
+def _sole_owner(segment: Segment, ink: Ink, known: list[Detection]) -> Detection | None:
+    owners = set(ink.owners[segment.pieces].tolist()) - {-1}
+    return known[owners.pop()] if len(owners) == 1 else None
 
 
 def _with_earlier(readings: list[Reading], before: Detection, body: float) -> list[Reading]:

@@ -171,7 +171,7 @@ def _reaching(
     kept = []
     for each in sorted(segments, key=lambda each: abs(each.matches.centres[0, 0] - start)):
         middle, size = each.matches.centres[0, 0], matcher.sizes[each.matches.templates[0]]
-        exact = likeness.is_taught and each.matches.mismatches[0] < 2 * likeness.usual + 0.01
+        exact = likeness.is_taught and each.matches.mismatches[0] < 2 * likeness.usual + 0.04
         reach = BODY * (0.5 if not exact else 2.3 if size.max() > BODY / 2 else 1.6)
         if ink.strip.track.vertical:
             reach *= 1.5 if exact else 1

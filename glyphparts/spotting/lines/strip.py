@@ -59,7 +59,7 @@ class Strip:
 def straighten(image: Pixels, track: Track) -> Strip | None:
     """None for a line too long for OpenCV to sample."""
     along = int(track.vertical)
-    margin = _REACH * track.body[0] * (1 if track.vertical else track.stretch)
+    margin = _REACH * track.body[0] * (1.7 if track.vertical else track.stretch)
     knots = np.linspace(-margin, track.span + margin, 33)
     steps = length(track.frames(knots)[1][:, along]) / BODY
     columns = np.append(0, np.cumsum(np.diff(knots) / ((steps[1:] + steps[:-1]) / 2)))
