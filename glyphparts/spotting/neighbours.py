@@ -19,7 +19,7 @@ _EM_SPREAD = 0.16  # as a logarithm
 
 
 def hear_neighbours(guesses: Guesses, chosen: Guesses) -> None:
-    """Fill in `support`, `accord` and `luck` from chosen characters of like size and turn, in line."""
+    """Fill in `support`, `accord` and `luck` from like characters in line with each guess."""
     sizes, other_sizes = sizes_of(guesses), sizes_of(chosen)
     middles, other_middles = middles_of(guesses), middles_of(chosen)
     one, other = near_pairs(middles, 2.2 * sizes, other_middles)
