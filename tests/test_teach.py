@@ -4,16 +4,21 @@ import json
 import string
 import subprocess
 import sys
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from crops import degrade, draw
 from font_builders import ICONS, build_font, pixel_shapes
-from PIL import Image
+from fontTools.ttLib import TTFont
+from PIL import Image, ImageSequence
 
 from glyphparts import Classifier, GlyphpartsError, classify, load_model, teach
 from glyphparts.classification.explanation import Explainer
 from glyphparts.config import Config
+from glyphparts.spotting.templates import Templates
+from glyphparts.storage.model_file import write_model
 
 QUICK = Config(words={"copies": 32, "passes": 2})
 ICON_LABELS = [chr(0xE000 + number) for number in range(len(ICONS))]
@@ -54,6 +59,32 @@ def test_icons_carry_their_names_and_can_be_renamed(icon_font, tmp_path):
     results = classify([draw(icon_font, label) for label in ICON_LABELS], model)
     assert [each.label for each in results] == ["first", "second", *ICON_LABELS[2:]]
     assert [each.name for each in results] == names
+
+
+def test_glyphs_renamed_to_one_label_are_one_class(sans_font, tmp_path):
+    renames = {"A": "first", "U+03A9": "first", "seven": "last"}
+    model = teach(sans_font, chars="7AB\u03a9", rename=renames, config=QUICK, out=tmp_path / "m")
+    for _ in range(2):  # the second time, the same font is added to the renamed model in place
+        assert [each.label for each in model.classes] == ["last", "first", "B"]
+        results = classify([draw(sans_font, each) for each in "A\u03a9B7"], model)
+        assert [each.label for each in results] == ["first", "first", "B", "last"]
+        assert min(each.confidence for each in results) > 0.9
+        assert {each.label for each in results[0].alternatives} == {"B", "last"}
+        kept = Templates(**load_model(model).sections["templates"])
+        assert len(kept.of_class(1)) >= 2
+        model = teach(
+            sans_font, chars="A", base=load_model(model), rename=renames, config=QUICK, out=model
+        )
+
+
+def test_icon_fonts_that_share_code_points_get_a_warning(icon_font, tmp_path, caplog):
+    with TTFont(icon_font) as font:
+        first, second = list(ICONS)[:2]
+        for table in font["cmap"].tables:
+            table.cmap |= {0xE000: second, 0xE001: first}
+        font.save(tmp_path / "other.ttf")
+    teach([icon_font, tmp_path / "other.ttf"], chars="U+E000", config=QUICK, out=tmp_path / "m")
+    assert "different icons share a code point" in caplog.text
 
 
 def test_identical_glyphs_are_one_answer_until_a_font_parts_them(sans_font, tmp_path):
@@ -145,6 +176,62 @@ def test_out_never_replaces_what_is_not_a_model(sans_font, tmp_path):
     with pytest.raises(GlyphpartsError, match="not a model"):
         teach(sans_font, out=tmp_path / "notes")
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_what_cannot_be_written_or_held_is_refused_before_the_work(
+    sans_font, tmp_path, monkeypatch
+):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(GlyphpartsError, match="not a writable folder"):
+        teach(sans_font, out=tmp_path / "notes" / "deeper" / "m")
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=10**6))
+    with pytest.raises(GlyphpartsError, match="more memory"):
+        teach(sans_font, charset="digits", out=tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    ("section", "key", "change"),
+    [
+        ("words", "words", lambda array: array[:2]),
+        ("words", "owners", lambda array: array + 5),
+        ("words", "filters1", lambda array: array.T),
+        ("templates", "pixels", lambda array: array[:-1]),
+        ("templates", None, None),
+    ],
+)
+def test_a_misshapen_model_is_refused(digits, tmp_path, section, key, change):
+    model = load_model(digits)
+    sections = dict(model.sections)
+    arrays = sections.pop(section)
+    if key:
+        sections[section] = arrays | {key: change(arrays[key])}
+    with (tmp_path / "m").open("wb") as file:
+        write_model(replace(model, sections=sections), file)
+    with pytest.raises(GlyphpartsError, match=f"its {section} are missing or misshapen"):
+        Classifier(tmp_path / "m")
+
+
+def test_a_generator_may_reuse_or_close_what_it_has_yielded(sans_font, tmp_path):
+    crops = [Image.fromarray(draw(sans_font, each)).resize((40, 40)) for each in "ARE"]
+    crops[0].save(tmp_path / "pages.tif", save_all=True, append_images=crops[1:])
+
+    def frames():
+        buffer = np.empty((40, 40), np.uint8)
+        for crop in crops:
+            buffer[:] = crop
+            yield buffer
+        with Image.open(tmp_path / "pages.tif") as pages:
+            yield from ImageSequence.Iterator(pages)
+
+    assert "".join(each.label for each in classify(frames())) == "AREARE"
+    assert classify(np.empty((0, 40, 40))) == []
+
+
+def test_each_image_in_memory_keeps_its_explanation(sans_font, tmp_path):
+    (tmp_path / "letters.txt").write_text("ABC")
+    classifier = Classifier(charset=tmp_path / "letters.txt", explain=tmp_path / "why")
+    assert [classifier(draw(sans_font, each)).label for each in "AB"] == ["A", "B"]
+    assert len(list((tmp_path / "why").iterdir())) == 2
 
 
 def test_the_command_line_answers_good_files_around_a_bad_one(digits, seven_segment_font, tmp_path):

@@ -5,12 +5,14 @@ from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from glyphparts.api.models import ModelSource, load_model
 from glyphparts.classification import DEFAULT_CROP_METHOD, make_crop_method
 from glyphparts.classification.results import Alternative, CropResult
 from glyphparts.errors import UsageError
 from glyphparts.inputs.charsets import resolve_characters
+from glyphparts.inputs.files import PathName
 from glyphparts.inputs.images import (
     ImageSource,
     ImageSources,
@@ -35,7 +37,7 @@ class Classifier:
         *,
         method: str = DEFAULT_CROP_METHOD,
         chars: str | Sequence[str] = (),
-        charset: str | Sequence[str] = (),
+        charset: PathName | Sequence[PathName] = (),
         min_confidence: float = 0.0,
         explain: str | Path | None = None,
         workers: int | None = None,
@@ -53,6 +55,7 @@ class Classifier:
             for each, wanted in zip(self.model.classes, allowed, strict=True)
         ]
         self._min_confidence, self._workers = min_confidence, workers
+        self._libraries = ThreadpoolController()  # finding them takes far longer than one crop
         self._explainer = None
         if explain is not None:
             from glyphparts.classification.explanation import Explainer
@@ -69,7 +72,9 @@ class Classifier:
         sources = name_sources(images)
         first = list(islice(sources, _BATCH))
         if len(first) < _BATCH // 8:  # quicker than starting threads
-            yield from self._read(first)
+            with self._libraries.limit(limits=self._workers):
+                few = self._read(first)
+            yield from few
             return
         batches = chain([first], iter(lambda: list(islice(sources, _BATCH)), []))
         with use_workers(self._workers):
@@ -123,7 +128,7 @@ def classify(
     *,
     method: str = DEFAULT_CROP_METHOD,
     chars: str | Sequence[str] = (),
-    charset: str | Sequence[str] = (),
+    charset: PathName | Sequence[PathName] = (),
     min_confidence: float = 0.0,
     explain: str | Path | None = None,
     workers: int | None = None,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from glyphparts.errors import FontError
 from glyphparts.fonts.catalogue import SkippedFont, catalogue_fonts, installed_font_folders
@@ -11,6 +10,7 @@ from glyphparts.fonts.face import Face, SkipReason
 from glyphparts.fonts.families import family_key
 from glyphparts.fonts.render import render_glyphs
 from glyphparts.inputs.charsets import Characters, is_visible, resolve_characters
+from glyphparts.inputs.files import PathName, path_names
 from glyphparts.progress import progress_bar
 from glyphparts.workers import thread_map, use_workers
 
@@ -33,15 +33,15 @@ class FontSurvey:
 
 
 def survey_fonts(
-    fonts: str | Path | Sequence[str | Path] = (),
+    fonts: PathName | Sequence[PathName] = (),
     *,
     chars: str | Sequence[str] = (),
-    charset: str | Sequence[str] = (),
+    charset: PathName | Sequence[PathName] = (),
     workers: int | None = None,
 ) -> FontSurvey:
     """Survey font files, folders or installed families; by default, every installed font."""
     characters = resolve_characters(chars, charset)
-    sources = [fonts] if isinstance(fonts, str | Path) else fonts or installed_font_folders()
+    sources = path_names(fonts) or installed_font_folders()
     with use_workers(workers):
         catalogue = catalogue_fonts(sources, thread_map)
         survey = FontSurvey([], list(catalogue.skipped))

@@ -3,13 +3,67 @@
 import os
 from pathlib import Path
 
-from glyphparts.storage.model_file import BUNDLED_MODEL, Model, read_model
+import numpy as np
+
+from glyphparts.errors import ModelError
+from glyphparts.parts.cells import CHANNELS
+from glyphparts.spotting import templates
+from glyphparts.storage.model_file import BUNDLED_MODEL, Model, Section, read_model
+from glyphparts.words import lexicon
+from glyphparts.words.projection import BANKS, DIMENSIONS, PARTS
 
 ModelSource = Model | str | os.PathLike[str] | None
+
+_KINDS_OF_JUNK = 4
 
 
 def load_model(source: ModelSource = None) -> Model:
     """A model file, or the bundled ASCII model when none is named. Raises ModelError."""
     if isinstance(source, Model):
         return source
-    return read_model(BUNDLED_MODEL if source is None else Path(source))
+    path = BUNDLED_MODEL if source is None else Path(source)
+    model = read_model(path)
+    # Kernels do not check their bounds, and a checksum only says that the bytes are as written.
+    for name, fits in {lexicon.SECTION: _words_fit, templates.SECTION: _templates_fit}.items():
+        try:
+            if not fits(model.sections[name], len(model.classes)):
+                raise ValueError(name)
+        except (IndexError, KeyError, TypeError, ValueError) as error:
+            raise ModelError(f"{path} is damaged: its {name} are missing or misshapen") from error
+    return model
+
+
+def _words_fit(arrays: Section, classes: int) -> bool:
+    owners, lanes = arrays["owners"], arrays["words"].shape[2]
+    shapes: dict[str, tuple[int, ...]] = {
+        "owners": (len(owners),),
+        "centres": (len(owners), DIMENSIONS * PARTS),
+        "words": (len(owners), DIMENSIONS, max(lanes // PARTS, 1) * PARTS),
+        "sharpness": (),
+    }
+    inputs = CHANNELS
+    for bank, (window, _, _, outputs) in enumerate(BANKS):
+        shapes |= {f"filters{bank}": (window**2 * inputs, outputs), f"biases{bank}": (inputs,)}
+        inputs = outputs
+    return bool(
+        _has_shapes(arrays, shapes)
+        and owners.dtype == np.int32
+        and owners.min() >= -_KINDS_OF_JUNK
+        and 0 <= owners.max() < classes
+    )
+
+
+def _templates_fit(arrays: Section, classes: int) -> bool:
+    kept = templates.Templates(**arrays)
+    count = len(kept)
+    shapes = {"classes": (count,), "shapes": (count, 2), "starts": (count,), "metrics": (count, 5)}
+    return bool(
+        _has_shapes(arrays, shapes)
+        and min(kept.classes.min(), kept.starts.min(), kept.shapes.min() - 1) >= 0
+        and kept.classes.max() < classes
+        and (kept.starts + kept.shapes.prod(axis=1)).max() <= len(kept.pixels)
+    )
+
+
+def _has_shapes(arrays: Section, shapes: dict[str, tuple[int, ...]]) -> bool:
+    return all(arrays[key].shape == shape for key, shape in shapes.items())

@@ -1,30 +1,35 @@
 """Make a model from fonts and labelled images, without Prefect or a workspace."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from glyphparts.api.models import load_model
+import psutil
+
+from glyphparts.api.models import ModelSource, load_model
 from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
 from glyphparts.config import Config, load_config
 from glyphparts.errors import UsageError
 from glyphparts.fonts.catalogue import SkippedFont
 from glyphparts.glyph import CharacterClass
+from glyphparts.inputs.files import PathName, path_names
 from glyphparts.inputs.labels import read_renames
+from glyphparts.inputs.text import parse_label
+from glyphparts.parts.cells import CELL_SHAPE
 from glyphparts.progress import log
 from glyphparts.publish import publish_file
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
 from glyphparts.spotting.local_references import DESCRIBER
-from glyphparts.stages.dataset import GlyphSet, gather_glyphs
-from glyphparts.stages.model import BASE_SECTIONS, adopt_model, build_model
+from glyphparts.stages.classes import BASE_SECTIONS, rename_classes
+from glyphparts.stages.dataset import GlyphSet, gather_glyphs, image_set_name
+from glyphparts.stages.model import adopt_model, build_model
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.model_file import Model, is_model, write_model
 from glyphparts.storage.workspace import Workspace
 from glyphparts.workers import use_workers
-
-PathName = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +53,9 @@ def teach(
     *,
     out: PathName,
     images: PathName | Sequence[PathName] = (),
-    base: PathName | None = None,
+    base: ModelSource = None,
     chars: str | Sequence[str] = (),
-    charset: str | Sequence[str] = (),
+    charset: PathName | Sequence[PathName] = (),
     methods: str | Sequence[str] = (),
     rename: PathName | Mapping[str, str] | None = None,
     config: str | Path | Config | None = None,
@@ -64,27 +69,27 @@ def teach(
     if "methods" not in settings.model_fields_set:
         settings = settings.updated(methods=DEFAULT_CROP_METHOD)
     settings = settings.updated(
-        fonts=_names(fonts), images=_names(images), chars=chars, charset=charset, methods=methods
+        fonts=path_names(fonts),
+        images=path_names(images),
+        chars=chars,
+        charset=path_names(charset),
+        methods=methods,
     )
     if "local-ransac" in settings.methods:  # enlarged glyphs make poor SIFT references
         settings = settings.updated(glyph_size=max(settings.glyph_size, DESCRIBER.frame.size))
     path = Path(out)
     known = load_model(None if base == "bundled" else base) if base is not None else None
-    _check(
-        settings,
-        path,
-        known,
-        replaces_base=base is not None and Path(base).resolve() == path.resolve(),
-    )
-    renames = (
-        rename if isinstance(rename, Mapping) else read_renames(Path(rename)) if rename else {}
-    )
+    replaces_base = isinstance(base, str | os.PathLike) and Path(base).resolve() == path.resolve()
+    _check(settings, path, known, replaces_base)
+    renames = _renames(rename)
     if not (settings.fonts or settings.images or (known and renames)):
         raise UsageError("nothing to teach; name fonts, or labelled images with --images")
 
-    with TemporaryDirectory(prefix="glyphparts-") as folder, use_workers(workers):
+    # After Ctrl-C a thread may still be writing, which must not turn it into another error.
+    scratch = TemporaryDirectory(prefix="glyphparts-", ignore_cleanup_errors=True)
+    with scratch as folder, use_workers(workers):
         glyphs, model = _build(Runner(Workspace.at(folder)), settings, known)
-        model = replace(model, classes=_renamed(model.classes, renames))
+        model = rename_classes(model, renames)
         with publish_file(path) as file:
             write_model(model, file)
     return Taught(
@@ -102,20 +107,18 @@ def _build(runner: Runner, settings: Config, base: Model | None) -> tuple[GlyphS
     if base and not (settings.fonts or settings.images):
         return GlyphSet(), base
     glyphs = gather_glyphs(runner, settings)
+    _check_memory(glyphs.labels.total(), settings)
+    taught = {source["name"] for source in glyphs.sources}
+    for images in settings.images:
+        if image_set_name(Path(images)) not in taught:
+            log.warning("skipped %s: it has no usable image of the wanted characters", images)
     adopted = adopt_model(runner, base) if base else None
     return glyphs, build_model(runner, glyphs, settings, adopted).read()
 
 
-def _names(paths: PathName | Sequence[PathName]) -> list[str]:
-    return [
-        os.fspath(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
-
-
 def _check(settings: Config, out: Path, base: Model | None, replaces_base: bool) -> None:
     """Refuse before the work, not after it."""
-    if out.exists() and not is_model(out):
-        raise UsageError(f"{out} exists and is not a model; choose another --out")
+    _check_out(out)
     for method in settings.methods:
         if method not in CROP_METHODS | SCENE_METHODS:
             known = ", ".join(CROP_METHODS | SCENE_METHODS)
@@ -129,15 +132,27 @@ def _check(settings: Config, out: Path, base: Model | None, replaces_base: bool)
         log.warning("%s, so %s is without them", loss, out)
 
 
-def _renamed(
-    classes: Sequence[CharacterClass], renames: Mapping[str, str]
-) -> tuple[CharacterClass, ...]:
-    known = {key for each in classes for key in (each.name, *each.labels)}
-    if unknown := [key for key in renames if key not in known]:
-        log.warning("not renamed, as no such glyph was taught: %s", ", ".join(unknown[:10]))
-    renamed = []
-    for each in classes:
-        first = renames.get(each.name) or renames.get(each.label, each.label)
-        _, *twins = dict.fromkeys([first, *(renames.get(twin, twin) for twin in each.twins)])
-        renamed.append(CharacterClass(first, each.name, tuple(twins)))
-    return tuple(renamed)
+def _check_out(out: Path) -> None:
+    if os.path.exists(out) and not (out.is_file() and is_model(out)):
+        raise UsageError(f"{out} exists and is not a model; choose another --out")
+    folder = next(filter(os.path.exists, out.absolute().parents))
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        raise UsageError(f"cannot write {out}: {folder} is not a writable folder")
+
+
+def _check_memory(glyphs: int, settings: Config) -> None:
+    """Refinement holds every sample, and would be killed only after they had filled the disk."""
+    least = glyphs * sum(settings.words.rounds(glyphs)) * math.prod(CELL_SHAPE)
+    if least > psutil.virtual_memory().total:
+        raise UsageError(
+            f"{glyphs} glyphs need over {least / 1e9:.0f} GB, more memory than this machine has; "
+            "teach fewer fonts or characters, or set train_per_class with --config"
+        )
+
+
+def _renames(rename: PathName | Mapping[str, str] | None) -> dict[str, str]:
+    if not isinstance(rename, Mapping):
+        return read_renames(Path(rename)) if rename else {}
+    if not all(isinstance(text, str) and text for pair in rename.items() for text in pair):
+        raise UsageError("each rename needs an old name and a new one, as text")
+    return {parse_label(old): parse_label(new) for old, new in rename.items()}

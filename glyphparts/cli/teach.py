@@ -76,12 +76,11 @@ def _summary(taught: "Taught") -> list[str]:
         kinds = ", ".join(
             f"{n} {name.replace('ascii', 'signs')}" for name, n in groups.most_common()
         )
-        lines.append(
-            f"Taught {len(taught.labels)} characters ({kinds}) from {_some(taught.sources)}."
-        )
+        count = "1 character" if len(taught.labels) == 1 else f"{len(taught.labels)} characters"
+        lines.append(f"Taught {count} ({kinds}) from {_some(taught.sources)}.")
     if twins := ["=".join(each.labels) for each in taught.classes if each.twins]:
         lines.append(f"Drawn alike, so one answer each: {_some(twins)}.")
-    left = [f"{count} {reason}" for reason, count in taught.skipped_glyphs.items()]
+    left = [f"{n} {reason}" for reason, n in taught.skipped_glyphs.items()]
     if taught.not_asked_for:
         left.append(f"{taught.not_asked_for} not asked for (--charset all adds them)")
     if left:
@@ -89,7 +88,8 @@ def _summary(taught: "Taught") -> list[str]:
     if taught.skipped_fonts:
         lines.append(f"Fonts left out: {_some([each.path.name for each in taught.skipped_fonts])}.")
     size = taught.path.stat().st_size / 1e6
-    return [*lines, f"Wrote {taught.path}: {len(taught.classes)} classes, {size:.1f} MB."]
+    classes = "1 class" if len(taught.classes) == 1 else f"{len(taught.classes)} classes"
+    return [*lines, f"Wrote {taught.path}: {classes}, {size:.1f} MB."]
 
 
 def _some(names: "list[str] | tuple[str, ...]") -> str:

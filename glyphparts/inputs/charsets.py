@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from glyphparts.errors import UsageError
 from glyphparts.fonts.face import Face
 from glyphparts.glyph import CharacterClass
+from glyphparts.inputs.files import PathName, path_names
 from glyphparts.inputs.labels import LABEL_HEADINGS
 from glyphparts.inputs.tables import DELIMITERS, MissingHeaderError, parse_rows, read_table
 from glyphparts.inputs.text import CODE_POINT, parse_label, read_text
@@ -74,15 +75,13 @@ class Characters:
 
 
 def resolve_characters(
-    chars: str | Sequence[str] = (), charsets: str | Sequence[str] = ()
+    chars: str | Sequence[str] = (), charsets: PathName | Sequence[PathName] = ()
 ) -> Characters:
     """Join texts with named charsets and charset files, in order and without repeats."""
-    chars, charsets = (
-        [each] if each and isinstance(each, str) else each for each in (chars, charsets)
-    )
+    chars = [chars] if chars and isinstance(chars, str) else chars
     labels = [label for text in chars for label in split_characters(text)]
     everything = False
-    for name in charsets:
+    for name in path_names(charsets):
         if name.lower() == "all":
             everything = True
         elif name.lower() in CHARSET_NAMES:

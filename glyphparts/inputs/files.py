@@ -1,10 +1,19 @@
 """Searching folders, the same way for images and for fonts."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+PathName = str | os.PathLike[str]
 
 _HEADER_BYTES = 16
 _ARCHIVE_LITTER = "__MACOSX"
+
+
+def path_names(paths: PathName | Iterable[PathName]) -> list[str]:
+    """One path or several, as a list. An empty text is none."""
+    if isinstance(paths, str | os.PathLike):
+        return [os.fspath(paths)] if paths else []
+    return [os.fspath(each) for each in paths]
 
 
 def find_files(

@@ -1,5 +1,6 @@
 """Images from files, folders, Pillow and NumPy, as one lazy stream of pages."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,13 +12,9 @@ from PIL import Image
 
 from glyphparts.errors import ImageError, UsageError
 from glyphparts.glyph import Pixels
-from glyphparts.inputs.files import find_files
+from glyphparts.inputs.files import PathName, find_files
 from glyphparts.inputs.image_files import SUFFIXES, decoding, has_image_signature, open_pages
 from glyphparts.inputs.pixels import MAX_CHANNELS, pixels_from_array, pixels_from_image
-
-PathName = str | os.PathLike[str]
-ImageSource = PathName | Image.Image | NDArray[Any]
-ImageSources = ImageSource | Iterable[ImageSource]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,6 +27,10 @@ class Page:
     error: str | None = None
 
 
+ImageSource = PathName | Image.Image | NDArray[Any] | Page
+ImageSources = ImageSource | Iterable[ImageSource]
+
+
 def stream_pages(sources: ImageSources) -> Iterator[Page]:
     """Every page of every source, in order. A bad image is a page with an error."""
     for name, source in name_sources(sources):
@@ -37,7 +38,7 @@ def stream_pages(sources: ImageSources) -> Iterator[Page]:
 
 
 def name_sources(sources: ImageSources) -> Iterator[tuple[str, ImageSource]]:
-    """Open out batches and folders, without decoding anything."""
+    """Open out batches and folders, without decoding any file."""
     batch: Iterable[Any] = [sources] if _is_one_source(sources) else sources  # type: ignore[assignment]
     found, folder = False, None
     for place, source in enumerate(batch):
@@ -48,13 +49,22 @@ def name_sources(sources: ImageSources) -> Iterator[tuple[str, ImageSource]]:
                 yield path, path
         else:
             found = True
-            yield f"#{place}", source
+            name = f"#{place}"
+            yield name, _snapshot(name, source) if isinstance(batch, Iterator) else source
     if folder is not None and not found:
         raise UsageError(f"there is no image in {os.fspath(folder)}")
 
 
+def _snapshot(name: str, source: ImageSource) -> Page:
+    """Callers read ahead, and by then an iterator may have closed, sought or refilled its image."""
+    return next(source_pages(name, source.copy() if isinstance(source, np.ndarray) else source))
+
+
 def source_pages(name: str, source: ImageSource) -> Iterator[Page]:
     """The pages of one file or image. A bad page does not hide those after it."""
+    if isinstance(source, Page):
+        yield source
+        return
     try:
         if not isinstance(source, str | os.PathLike):
             yield Page(name, None, _in_memory(source))
@@ -104,9 +114,11 @@ def is_single_image(sources: ImageSources) -> bool:
 
 def _is_one_source(sources: object) -> bool:
     if isinstance(sources, np.ndarray):
-        stack_of_greys = sources.ndim == 3 and min(sources.shape[::2]) > MAX_CHANNELS
+        stack_of_greys = sources.ndim == 3 and not any(
+            0 < side <= MAX_CHANNELS for side in sources.shape[::2]
+        )
         return sources.ndim < 4 and not stack_of_greys
-    return isinstance(sources, str | bytes) or not isinstance(sources, Iterable)
+    return isinstance(sources, str | bytes | io.IOBase) or not isinstance(sources, Iterable)
 
 
 def _in_memory(source: object) -> Pixels:

@@ -1,35 +1,52 @@
 """Which answers a model gets: labels, less those that every taught face draws alike."""
 
 import hashlib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 from fontTools.agl import toUnicode
 
 from glyphparts.glyph import CharacterClass, Glyph
+from glyphparts.progress import log
+from glyphparts.spotting import templates
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import MODEL
 from glyphparts.storage.model_file import Model
 from glyphparts.storage.shards import Shard
+from glyphparts.words import lexicon
+
+BASE_SECTIONS = frozenset({lexicon.SECTION, templates.SECTION})  # the ones that can be added to
 
 _NUMBERED_NAMES = ("cid", "gid", "glyph", "aj", "afii", "uni", "u", "g", "index")
 
 
-@stage("classes", version=1, format=MODEL)
+@stage("classes", version=2, format=MODEL)
 def list_classes(
     faces: Sequence[Sequence[Shard[pa.Table]]], base: Sequence[CharacterClass]
 ) -> Model:
     """A model without sections. The base's classes keep their places."""
     drawings: dict[str, set[tuple[int, bytes]]] = defaultdict(set)
-    names: dict[str, str] = {}
+    names = {each.label: each.name for each in base}
+    clashes: dict[str, str] = {}
     for face, shards in enumerate(faces):
         for glyph in (each for shard in shards for each in read_glyphs(shard)):
             drawings[glyph.label].add((face, _drawing(glyph)))
             if glyph.label not in names:
                 names[glyph.label] = _telling_name(glyph)
+            elif _is_another_icon(glyph, names[glyph.label]):
+                clashes[glyph.label] = f"{names[glyph.label]} and {glyph.name}"
+    if clashes:
+        log.warning(
+            "different icons share a code point and become one answer (%s; %d in all); to keep "
+            "them apart, teach one font with --rename and add the next with --base",
+            next(iter(clashes.values())),
+            len(clashes),
+        )
     alike: dict[frozenset[tuple[int, bytes]], list[str]] = defaultdict(list)
     classes = [_without_parted_twins(each, drawings) for each in base]
     for label in sorted(drawings.keys() - class_numbers(classes).keys()):
@@ -42,6 +59,50 @@ def class_numbers(classes: Sequence[CharacterClass]) -> dict[str, int]:
     return {label: number for number, each in enumerate(classes) for label in each.labels}
 
 
+def rename_classes(model: Model, renames: Mapping[str, str]) -> Model:
+    """Relabel by glyph name or label. Classes that come to share a label become one."""
+    known = {key for each in model.classes for key in (each.name, *each.labels) if key}
+    # A name that only spells out its character, such as "alpha" or "uniE000", is not stored.
+    meant = {key: key if key in known else toUnicode(key) for key in renames}
+    if unknown := [key for key in renames if meant[key] not in known]:
+        log.warning("not renamed, as no such glyph was taught: %s", ", ".join(unknown[:10]))
+    new = {meant[key]: label for key, label in renames.items() if meant[key] in known}
+    classes = []
+    for each in model.classes:
+        first = new.get(each.name) or new.get(each.label, each.label)
+        _, *twins = dict.fromkeys([first, *(new.get(twin, twin) for twin in each.twins)])
+        classes.append(CharacterClass(first, each.name, tuple(twins)))
+    return _join_namesakes(replace(model, classes=tuple(classes)))
+
+
+def _join_namesakes(model: Model) -> Model:
+    """Apart, they would split their label's confidence and be each other's alternatives."""
+    groups: dict[str, list[CharacterClass]] = defaultdict(list)
+    for each in model.classes:
+        groups[each.label].append(each)
+    if len(groups) == len(model.classes):
+        return model
+    if set(model.sections) - BASE_SECTIONS:
+        log.warning("classes of one label stay apart in a model with parts for the papers' methods")
+        return model
+    classes = []
+    for label, group in groups.items():
+        name = group[0].name if len({each.name for each in group}) == 1 else ""
+        twins = dict.fromkeys(twin for each in group for twin in each.twins)
+        classes.append(CharacterClass(label, name, tuple(twins)))
+    place = {label: number for number, label in enumerate(groups)}
+    moved = np.array([place[each.label] for each in model.classes], np.int32)
+
+    words, kept = (dict(model.sections[name]) for name in (lexicon.SECTION, templates.SECTION))
+    owners = words["owners"]
+    words["owners"] = np.where(owners < 0, owners, moved[owners.clip(0)])  # junk is negative
+    kept["classes"] = moved[kept["classes"]]
+    order = np.argsort(kept["classes"], kind="stable")
+    kept = {key: array if key == "pixels" else array[order] for key, array in kept.items()}
+    sections = {lexicon.SECTION: words, templates.SECTION: kept}
+    return replace(model, classes=tuple(classes), sections=sections)
+
+
 def _drawing(glyph: Glyph) -> bytes:
     # Size and place count, or a font's c and C, or its comma and apostrophe, would be one.
     measures = repr((glyph.ink.shape, round(glyph.em), round(glyph.top, 2))).encode()
@@ -50,11 +111,18 @@ def _drawing(glyph: Glyph) -> bytes:
 
 def _telling_name(glyph: Glyph) -> str:
     """The glyph's name, unless it is a mere number or only spells out the label."""
-    numbered = glyph.name.rstrip("0123456789ABCDEF") in _NUMBERED_NAMES
+    stem = glyph.name.rstrip("0123456789ABCDEF")
+    numbered = stem != glyph.name and stem in _NUMBERED_NAMES
     ordinary = toUnicode(glyph.name) == glyph.label or (
         glyph.label.isalpha() and not glyph.label.isascii()
     )
     return "" if numbered or ordinary else glyph.name
+
+
+def _is_another_icon(glyph: Glyph, known_name: str) -> bool:
+    """Icon fonts number their glyphs from the same private-use code points."""
+    private = unicodedata.category(glyph.label[0]) == "Co"
+    return private and bool(known_name) and _telling_name(glyph) not in ("", known_name)
 
 
 def _without_parted_twins(

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from glyphparts.config import Config
 from glyphparts.spotting import templates
-from glyphparts.stages.classes import class_numbers, list_classes
+from glyphparts.stages.classes import BASE_SECTIONS, class_numbers, list_classes
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.references import build_reference_sections
@@ -20,8 +20,6 @@ from glyphparts.storage.formats import ARRAYS, MODEL
 from glyphparts.storage.model_file import Model, Section
 from glyphparts.storage.shards import Shard
 from glyphparts.words import lexicon
-
-BASE_SECTIONS = frozenset({lexicon.SECTION, templates.SECTION})  # the ones that can be added to
 
 
 def build_model(
