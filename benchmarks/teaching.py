@@ -89,7 +89,7 @@ def taught_font_table(bench: Bench) -> Table:
             labels = [each.label for each in read_model(out).classes]
             crops = _degraded_set(bench, font, labels)
             right, _ = classify(crops, out, limited=False)
-            distinct = [label not in ("I", "l") for label in crops.labels]
+            distinct = [label not in ("I", "l") for label in crops.truth]
             table.add(name, len(labels), per_cent(right), per_cent(np.compress(distinct, right)))
     return table
 

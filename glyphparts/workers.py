@@ -15,6 +15,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from glyphparts.errors import UsageError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -34,6 +36,8 @@ def use_workers(count: int | None) -> Iterator[None]:
     """Bound the cores of the enclosed work; None keeps the present bound."""
     import cv2
 
+    if count is not None and count < 1:
+        raise UsageError(f"workers must be at least 1, not {count}")
     cv2.setNumThreads(1)
     with threadpool_limits(1), rebound_workers(count or _bound.get()):
         yield

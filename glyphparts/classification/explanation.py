@@ -75,6 +75,8 @@ class Explainer:
         legend = (
             "A class's distance is the sum of the figures under its parts. Green is the nearer."
         )
+        if matches[0][0].sum() > matches[-1][0].sum():
+            legend += " Other views of this doubtful crop decided for the winner."
         ImageDraw.Draw(sheet).text((_MARGIN, sheet.height - 30), legend, _FARTHER, self._font)
         return sheet
 
