@@ -14,6 +14,7 @@ from glyphparts.spotting.types import Reading
 _DOUBT_WEIGHT = 2.0
 _TURNED_COST = 7.0  # of a reading that does not stand as its line does
 _COLUMN_COST = 0.35  # so a row stays a row until it is turned by about 60 degrees
+_OFFERED = 9.0  # the doubt of a reading with about a hundredth of the best confidence
 _ALIGNED = np.cos(np.radians(40))
 _LEAST_ERROR = np.array([0.04, 0.02, 0.02])  # bodies, in width, height and place
 _OTHER_FONT = np.array([0.15, 0.04, 0.02])
@@ -58,14 +59,19 @@ class FittedLine:
     scatter: float  # how far, in bodies, its characters stray from their metrics
 
 
-def direction_of(choices: Choices, tangents: Reals) -> tuple[bool, bool]:
+def direction_of(choices: Choices, tangents: Reals, one_face: bool) -> tuple[bool, bool]:
     """Whether a chain reads backwards, and whether it is a column. Upright wins a near tie."""
     bias = 1.0 + 0.4 * len(tangents)
+    doubts = choices.doubts
+    if one_face:
+        # The spotter lets neighbours agree on a turn, which in a cipher is any of four. So
+        # only the characters that have no reading for a turn count against it.
+        doubts = np.where(doubts < _OFFERED, 0.01 * doubts, doubts)
 
     def cost(way: tuple[bool, bool]) -> float:
         backwards, vertical = way
         ahead = -tangents if backwards else tangents
-        costs = choices.doubts + _turn_costs(choices, ahead, vertical)
+        costs = doubts + _turn_costs(choices, ahead, vertical)
         upright = ahead[:, int(vertical)].mean()
         return float(costs[choices.best(costs)].sum() + bias * (_COLUMN_COST * vertical - upright))
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats
@@ -22,6 +23,8 @@ _GROUPS = (
 _HALF_TURNS = ("nu", "dp", "bq", "69", "MW", *(2 * each for each in "oOsSxXzZHINl08"))
 # Of a reading's confidence, which its look-alikes get at least: with many taught faces, and one.
 _SHARES = (0.8, 0.4)
+_TURN_SHARE = 0.07
+_MAX_TURNED = 500  # templates; a cipher is small, and the search is quadratic
 
 
 class LookAlikes:
@@ -39,6 +42,7 @@ class LookAlikes:
             for turn in (pair, pair[::-1])
             if index_of.keys() >= set(turn)
         }
+        self._turns = _exact_turns(templates) if metrics.one_face else {}
         self._others: dict[int, list[int]] = defaultdict(list)
         for group in _GROUPS:
             members = sorted({index_of[label] for label in group if label in index_of})
@@ -50,7 +54,7 @@ class LookAlikes:
     def add(self, detection: Detection) -> Detection:
         """Give each plausible reading's look-alikes a hearing, in the same box."""
         readings = [detection, *detection.alternatives]
-        readings += self._righted(readings)
+        readings += self._righted(readings) + self._turned(readings)
         added: list[Reading] = []
         for reading in readings:
             others = self._others.get(reading.class_index)
@@ -96,12 +100,42 @@ class LookAlikes:
                 righted.append(Reading(other, quad, confidence, self._template(other, quad)))
         return righted
 
+    def _turned(self, readings: list[Reading]) -> list[Reading]:
+        """The best reading's exact turns, where the spotter left them out."""
+        best, present = readings[0], {each.class_index for each in readings}
+        confidence = _TURN_SHARE * best.confidence
+        return [
+            Reading(other, np.roll(best.quad, -quarters, axis=0), confidence, template)
+            for template, quarters in self._turns.get(best.template, ())
+            if (other := int(self._templates.classes[template])) not in present
+            and self.labels[other]
+        ]
+
     def _template(self, class_index: int, quad: Floats) -> int:
         """The class's template whose proportions suit a box best."""
         rows = self._templates.of_class(class_index)
         width, height = length(edges_of(quad)) + 1e-6
         misfits = np.abs(self._aspects[rows.start : rows.stop] - np.log(width / height))
         return rows[int(misfits.argmin())]
+
+
+def _exact_turns(templates: Templates) -> dict[int, list[tuple[int, int]]]:
+    """For each template, those that it becomes by quarter turns anticlockwise."""
+    if len(templates) > _MAX_TURNED:
+        return {}
+    inks = [templates.ink(each) for each in range(len(templates))]
+    small = np.array([cv2.resize(ink, (16, 16), interpolation=cv2.INTER_AREA) for ink in inks])
+    aspects = np.log(templates.shapes[:, 0] / templates.shapes[:, 1])
+    upright = small.reshape(len(inks), -1) / 255
+    lengths = (upright**2).sum(axis=1)
+    turns = defaultdict(list)
+    for quarters in (1, 2, 3):
+        turned = np.rot90(small, quarters, axes=(1, 2)).reshape(len(inks), -1) / 255
+        distances = (lengths[:, None] + lengths - 2 * turned @ upright.T) / 16**2
+        same = (distances < 0.004) & (np.abs(aspects[:, None] * (-1) ** quarters - aspects) < 0.06)
+        for template, other in np.argwhere(same).tolist():
+            turns[template].append((other, quarters))
+    return turns
 
 
 def best_first(readings: list[Reading], confidence: float) -> Detection:

@@ -106,7 +106,9 @@ class LineReader:
 
     def _fit_either_way(self, members: list[Detection], tangents: Reals) -> Fit:
         choices = self._choices(members)
-        backwards, vertical = direction_of(choices, tangents) if members[1:] else (False, False)
+        backwards, vertical = False, False
+        if len(members) > 1:
+            backwards, vertical = direction_of(choices, tangents, self._metrics.one_face)
         if backwards:
             members, tangents = members[::-1], -tangents[::-1]
             choices = self._choices(members)
