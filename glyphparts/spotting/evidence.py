@@ -51,7 +51,7 @@ def prior_of(label: str) -> float:
 def weigh(guesses: Guesses) -> None:
     """Fill in `fitness`, which ranks the readings of a candidate, and `merit`.
 
-    Merit's weights are those of a logistic regression on generated scenes, rounded. Among many
+    Merit's weights began as those of a logistic regression on generated scenes. Among many
     styles some template fits almost anything, so there the recogniser counts for more.
     """
     many = has_many_styles(guesses)
@@ -64,7 +64,8 @@ def weigh(guesses: Guesses) -> None:
     )
     intricacy = np.log(np.clip(guesses["intricacy"], 2, 12))
     # Small and simple shapes abound in clutter, so without neighbours they need more proof.
-    common = 3.9 * np.maximum(1.3 - intricacy, 0) - np.log(np.minimum(sizes_of(guesses) / 40, 1))
+    smallness = -np.log(np.minimum(sizes_of(guesses) / 40, 1))
+    common = 3.9 * np.maximum(1.3 - intricacy, 0) + np.where(many, 2, 1) * smallness
     guesses["merit"] = (
         2.85 * exactness
         - 1.5 * np.log(1.01 - guesses["character"])

@@ -32,7 +32,7 @@ def hear_neighbours(guesses: Guesses, chosen: Guesses) -> None:
     in_line = (steps.max(axis=1) > 0.3) & (steps.min(axis=1) < 0.25)
     one, other = one[in_line], other[in_line]
     # Doubtful things must not vouch for each other, as the bars of a fence would.
-    trust = probability_of(chosen["merit"] - 2.0 * chosen["support"])
+    trust = probability_of(chosen["merit"] - 3.5 * np.sqrt(chosen["support"]) - 0.5)
     trust *= np.clip(chosen["intricacy"] / 2 - 1.2, 0.1, 1)
     inks = ["colour", "contrast"]
     weights = trust[other] * np.where(same_colour(guesses[inks][one], chosen[inks][other]), 1, 0.4)
