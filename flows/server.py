@@ -45,6 +45,7 @@ class Server:
 @contextmanager
 def start_server(workspace: Workspace, port: int = 0, dashboard: bool = False) -> Iterator[Server]:
     """Start a server without waiting for it. A dashboard has the UI and the scheduler too."""
+    workspace.claim()
     home = workspace.local_folder("prefect")
     try:
         listener = socket.create_server((_HOST, port))

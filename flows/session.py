@@ -35,7 +35,9 @@ def conduct(
     try:
         # Read now, not when deployed, so that a scheduled run sees today's file.
         config = load_config(source).updated(**settings or {})
-        runner = Runner(Workspace.at(config.workspace))
+        workspace = Workspace.at(config.workspace)
+        workspace.claim()
+        runner = Runner(workspace)
         check_methods(config)
         config = config if kind == "evaluate" else with_default_fonts(config)
         record.settings = config.model_dump(mode="json")

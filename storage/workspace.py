@@ -18,6 +18,10 @@ from glyphparts.publish import publish_file
 
 DEFAULT_WORKSPACE = "workspace"
 
+_MARKER = "glyphparts-workspace.txt"
+# The files that a run replaces. All others are named by a hash or by a run's id.
+_REPLACED = ("current.model", "history.html", "models.json", "screening.json", "prefect/prefect.db")
+
 
 @dataclass(frozen=True, slots=True)
 class Workspace:
@@ -38,6 +42,19 @@ class Workspace:
     @property
     def is_local(self) -> bool:
         return "://" not in self.root
+
+    def claim(self) -> None:
+        """Mark a folder as a workspace, unless a run would overwrite somebody's files in it."""
+        # Listed first, because a run that starts beside this one writes the marker before them.
+        taken = [name for name in _REPLACED if self.exists(name)]
+        if self.exists(_MARKER):
+            return
+        if taken:
+            raise UsageError(
+                f"{self.root} is not a workspace (it has no {_MARKER}), and a run would overwrite "
+                f"its {taken[0]}; name another folder with --workspace"
+            )
+        self.write(_MARKER, b"This file marks its folder as a workspace of glyphparts.\n")
 
     @contextmanager
     def _files(self) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """Delete what no run still refers to."""
 
+import re
 from dataclasses import dataclass
 
 from glyphparts.errors import UsageError
@@ -7,6 +8,8 @@ from glyphparts.storage.runs import Ledger, RunRecord, read_document, read_runs
 from glyphparts.storage.workspace import Workspace
 
 IN_USE = "in-use"  # the lock that runs share, and that cleaning needs alone
+# Shards, and what a killed run left of one. The folder may hold the user's own files too.
+_OURS = re.compile(r"shards/[a-z-]+/\.?[0-9a-f]{32}(\.(parquet|arrays|model|partial))?")
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,8 @@ def clean_workspace(workspace: Workspace, keep: int, dry_run: bool) -> Cleaning:
     """Keep the shards of the last `keep` runs of each kind, and every model ever promoted."""
     try:
         with workspace.lock(IN_USE, wait=False):
-            sizes = workspace.sizes("shards")
+            found = workspace.sizes("shards")
+            sizes = {name: size for name, size in found.items() if _OURS.fullmatch(name)}
             wanted = _referenced(workspace, keep)
             unused = {name: size for name, size in sizes.items() if name not in wanted}
             for name in () if dry_run else unused:
