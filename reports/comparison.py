@@ -48,7 +48,7 @@ class MethodChange:
     before: float
     after: float
     model_effect: Estimate | None  # on the images that both runs read; None without any
-    test_set_effect: float
+    test_set_effect: float | None  # None when the model's is
     newly_wrong: list[NewMistake]
     newly_right: int
 
@@ -123,7 +123,7 @@ def _compare_method(name: str, old: pd.DataFrame, new: pd.DataFrame) -> MethodCh
         before,
         after,
         effect,
-        test_set_effect=after - before - (effect.value if effect else 0.0),
+        test_set_effect=after - before - effect.value if effect else None,
         newly_wrong=[
             NewMistake(s, label, a or None) for s, label, a in lost.itertuples(index=False)
         ],

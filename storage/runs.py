@@ -1,5 +1,6 @@
 """What a workspace remembers: its runs, its models' fates, and its verdicts on fonts."""
 
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ RunKind = Literal["run", "dataset", "model", "evaluate", "sweep"]
 
 CURRENT_MODEL = "current.model"
 HISTORY_PAGE = "history.html"
+_RECORD = re.compile(r"runs/\d{8}-\d{6}-[0-9a-f]{4}/run\.json")
 
 PREDICTIONS = pa.schema(
     [
@@ -119,7 +121,7 @@ class Ledger(BaseModel):
     candidates: list[Candidate] = []  # oldest first; each model once
     current: str | None = None  # a candidate's model
     latest: str | None = None  # the last one offered
-    held_off: str | None = None  # the one that a rollback keeps out
+    kept_out: list[str] = []  # the models that rollbacks have turned away from
 
     def find(self, model: str | None) -> Candidate | None:
         return next((each for each in self.candidates if each.model == model), None)
@@ -150,7 +152,7 @@ def read_runs(workspace: Workspace) -> list[RunRecord]:
     """Oldest first. A run that was killed has left no record."""
     runs = []
     for name in workspace.sizes("runs"):
-        if name.endswith("/run.json"):
+        if _RECORD.fullmatch(name):
             try:
                 runs.append(_parse(workspace, name, RunRecord))
             except UsageError as error:  # an old record must not stop tonight's run

@@ -1,6 +1,7 @@
 """Scoring labelled crops, and running the main flow on them."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,14 @@ def test_a_run_learns_from_labelled_images_and_tests_on_others(crops, tmp_path):
     counts = {row["side"]: row["glyphs"] for row in sources}
     assert sum(counts.values()) == 60 and counts["test"] == len(predictions_of(summary.report))
     assert summary.rates["words"] > 90
+
+
+def test_a_run_lists_the_test_images_that_it_could_not_read(crops, tmp_path):
+    images = shutil.copytree(crops, tmp_path / "crops")
+    for number in range(12):
+        (images / "A" / f"bad{number}.png").write_text(f"no image {number}")
+    summary = glyphparts.run(
+        images=images, methods="words", words={"copies": 8}, workspace=tmp_path
+    )
+    tested = {source for source in predictions_of(summary.report)["source"] if "/A/bad" in source}
+    assert tested and tested == {each.path for each in summary.skipped}

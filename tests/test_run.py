@@ -130,6 +130,42 @@ def test_a_new_font_is_promoted_compared_rolled_back_and_cleaned_up(project, fir
     assert current_bytes(project) == before
 
 
+def test_a_rollback_holds_across_a_rejected_experiment(project, first):
+    before = current_bytes(project)
+    write_family(project.parent / "fonts", spare_name("train"))
+    second = glyphparts.run(project)
+    assert "glyphparts rollback" in command(project, "run", project, "--chars", "01")
+    command(project, "rollback")
+    again = glyphparts.run(project)
+    assert again.promotion.outcome == "rolled back" and current_bytes(project) == before
+    assert glyphparts.roll_back(again.id, project.parent / "workspace") == second.id
+
+
+def test_compare_passes_over_runs_of_another_kind(project, first, prefect_server):
+    workspace = project.parent / "workspace"
+    with connect(prefect_server):
+        rebuild_dataset(str(project))
+    with pytest.raises(UsageError, match="no `dataset` came before"):
+        glyphparts.compare(workspace=workspace)
+    glyphparts.run(project)
+    assert glyphparts.compare(workspace=workspace).before == first[1].id
+
+
+def test_the_users_own_files_in_a_workspace_survive(project, tmp_path):
+    (tmp_path / "models.json").write_text('{"mine": 1}')
+    with pytest.raises(UsageError, match="would overwrite its models.json"):
+        glyphparts.run(project, workspace=tmp_path)
+    assert (tmp_path / "models.json").read_text() == '{"mine": 1}'
+
+    shards = project.parent / "workspace" / "shards"
+    mine = {shards / "train-000.tar", shards / "glyphs" / "notes.parquet"}
+    for path in mine:
+        path.touch()
+    glyphparts.clean(shards.parent, keep=0)
+    left = {path for path in shards.rglob("*") if path.is_file()}
+    assert mine <= left and {path.parent.name for path in left - mine} == {"model", "queries"}
+
+
 def test_a_new_test_font_changes_the_test_set_and_not_the_model(project):
     write_family(project.parent / "fonts", spare_name("test", 1), relabel={"A": "H"})
     glyphparts.run(project)
@@ -177,7 +213,7 @@ def test_sabotaged_labels_are_rejected_while_the_current_model_answers(project, 
 
 def test_a_model_that_loses_classes_is_rejected_and_prefect_shows_it(project, prefect_server):
     summary = glyphparts.run(project, chars=CHARS[:-1], methods="words")
-    assert summary.promotion.reason == "1 classes disappear: K"
+    assert summary.promotion.reason == "1 class disappears: K"
     runs = httpx.post(f"{prefect_server}/flow_runs/filter", json={"sort": "START_TIME_DESC"}).json()
     assert runs[0]["state_name"] == "Rejected"
 

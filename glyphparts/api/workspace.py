@@ -71,7 +71,12 @@ def compare(
 ) -> Comparison:
     opened = _open(workspace)
     runs = [run for run in read_runs(opened) if not run.error]
-    old, new = find_run(runs, before), find_run(runs, after)
+    new = find_run(runs, after)
+    if before == "previous":  # an evaluation or a sweep may lie between two rebuilds
+        runs = [run for run in runs if run.kind == new.kind and run.started <= new.started]
+        if len(runs) == 1:
+            raise UsageError(f"no `{new.kind}` came before {new.id}; name the two runs to compare")
+    old = find_run(runs, before)
     tables = (io.BytesIO(opened.read(run.file("predictions.parquet"))) for run in (old, new))
     return compare_runs(old, new, *map(pd.read_parquet, tables))
 

@@ -190,9 +190,11 @@ def _print(summary: "RunSummary", as_json: bool) -> None:
         lines.append(("Held back", ", ".join(summary.held)))
     if summary.promotion:
         lines.append((f"Model {summary.promotion.outcome}", summary.promotion.reason))
-    is_current = summary.promotion and summary.promotion.outcome in ("promoted", "unchanged")
-    if model := summary.current_model if is_current else summary.model:
-        lines.append(("Model", model))
+        if summary.promotion.outcome in ("promoted", "unchanged"):
+            lines.append(("Model", str(summary.current_model)))
+        else:
+            lines.append(("New model", str(summary.model)))
+            lines.append(("To make it current", f"glyphparts rollback {summary.id}"))
     lines.append(("Report", summary.report))
     width = max(len(name) for name, _ in lines)
     for name, value in lines:

@@ -119,7 +119,10 @@ def _describe(comparison: "Comparison") -> Iterator[str]:
 
 def _describe_method(change: "MethodChange") -> Iterator[str]:
     yield f"\n{change.method}: {change.before:.1f}% -> {change.after:.1f}%"
-    yield f"  from the model: {change.model_effect or 'unknown, as no image is in both'}"
+    if change.model_effect is None:
+        yield "  no image is in both runs, so the rates cannot be compared"
+        return
+    yield f"  from the model: {change.model_effect}"
     yield f"  from the test set: {change.test_set_effect:+z.1f} points"
     yield f"  {change.newly_right} newly right, {len(change.newly_wrong)} newly wrong"
     for each in change.newly_wrong[:_LISTED]:

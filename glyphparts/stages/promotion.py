@@ -16,6 +16,7 @@ from glyphparts.storage.runs import (
     Promotion,
     edit_document,
     read_document,
+    read_runs,
 )
 from glyphparts.storage.shards import Shard
 from glyphparts.storage.workspace import Workspace
@@ -47,8 +48,8 @@ def promote(runner: Runner, run: str, model: Shard[Model], validation: QuerySet)
         if earlier is None or promotion.outcome == "promoted":
             ledger.candidates = [*(c for c in ledger.candidates if c is not earlier), candidate]
         ledger.latest = model.name
-        if promotion.outcome != "rolled back":
-            ledger.held_off = None
+        if promotion.outcome in ("promoted", "unchanged"):
+            ledger.kept_out = []
         if promotion.outcome == "promoted" or (
             promotion.outcome == "unchanged" and not _is_in_place(runner.workspace, model)
         ):
@@ -60,22 +61,24 @@ def promote(runner: Runner, run: str, model: Shard[Model], validation: QuerySet)
 def roll_back(workspace: Workspace, name: str | None) -> Candidate:
     """Make the named run's model current; by default the one promoted before the current one."""
     with edit_document(workspace, Ledger) as ledger:
-        target = _named(ledger, name) if name else _previous(ledger)
+        target = _named(workspace, ledger, name) if name else _previous(ledger)
         model = _model_of(workspace, ledger, target)
         if model is None:
             raise UsageError(f"the model of {target.run} is no longer in the workspace")
         workspace.copy(model.name, CURRENT_MODEL)
         if target.promotion.outcome != "promoted":
             target.promotion = Promotion(outcome="promoted", reason="chosen by hand")
+        # The latest may be a rejected experiment, while the schedule still builds the current one.
+        left = {*ledger.kept_out, ledger.current, ledger.latest} - {target.model}
+        ledger.kept_out = sorted(filter(None, left))
         ledger.current = target.model
-        ledger.held_off = ledger.latest if ledger.latest != target.model else None
     return target
 
 
 def _decide(runner: Runner, ledger: Ledger, model: Shard[Model], queries: QuerySet) -> Promotion:
     if model.name == ledger.current:
         return Promotion(outcome="unchanged", reason="it is the current model already")
-    if model.name == ledger.held_off:
+    if model.name in ledger.kept_out:
         return Promotion(outcome="rolled back", reason="a rollback holds until the inputs change")
     incumbent = ledger.find(ledger.current)
     current = _model_of(runner.workspace, ledger, incumbent)
@@ -83,7 +86,8 @@ def _decide(runner: Runner, ledger: Ledger, model: Shard[Model], queries: QueryS
         return Promotion(outcome="promoted", reason="there was no current model")
     if lost := sorted(_labels(current) - _labels(model)):
         listed = " ".join(lost[:12]) + (" ..." if len(lost) > 12 else "")
-        return Promotion(outcome="rejected", reason=f"{len(lost)} classes disappear: {listed}")
+        counted = "1 class disappears" if len(lost) == 1 else f"{len(lost)} classes disappear"
+        return Promotion(outcome="rejected", reason=f"{counted}: {listed}")
     gain = _gain(runner, model, current, queries)
     reason = f"{gain} against the current model, on the {queries.name} set"
     if gain.high < -_TRAINING_NOISE:
@@ -137,8 +141,14 @@ def _is_in_place(workspace: Workspace, model: Shard[Model]) -> bool:
         return False
 
 
-def _named(ledger: Ledger, name: str) -> Candidate:
-    found = [c for c in ledger.candidates if name in c.run or f"/{name}" in c.model]
+def _named(workspace: Workspace, ledger: Ledger, name: str) -> Candidate:
+    """The ledger lists a model once, but any run that built it names it."""
+    built = {model for run in read_runs(workspace) if name in run.id for model in run.models}
+    found = [
+        each
+        for each in ledger.candidates
+        if name in each.run or each.model in built or f"/{name}" in each.model
+    ]
     if len(found) != 1:
         raise UsageError(f"{name!r} names {len(found)} models, not one; see `glyphparts models`")
     return found[0]

@@ -11,6 +11,7 @@ from glyphparts.reports.comparison import compare_inputs
 from glyphparts.reports.pages import render_history, render_report
 from glyphparts.reports.results import Results
 from glyphparts.reports.scene_scores import summarise
+from glyphparts.stages.queries import unreadable_images
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.split import Dataset
 from glyphparts.storage.runs import (
@@ -68,6 +69,8 @@ def record_dataset(record: RunRecord, dataset: Dataset) -> None:
         SkippedRecord(path=printable(font.path), reason=printable(font.reason))
         for font in dataset.train.skipped_fonts
     ]
+    if not dataset.seen_fonts:  # or else teaching has warned of them
+        record.skipped += unreadable_images(dataset.test)
 
 
 def publish_report(runner: Runner, results: Results) -> RunSummary:
