@@ -51,6 +51,8 @@ def kill_run(config, workspace, number, seed, shards):
     rng = random.Random(seed)
     command = [*COMMAND, "run", config, "--workspace", workspace]
     log = workspace.with_suffix(".log")
+    # A shell starts background jobs with SIGINT ignored. A handler, unlike that, is not inherited.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with running(command, log, env=without_server(), process_group=0) as run:
         if seed % 5 == 4:
             wait_for((workspace / "prefect" / "prefect.db").exists, "the database")
