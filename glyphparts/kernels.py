@@ -14,6 +14,11 @@ from glyphparts.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# The `fastmath` for kernels that call, or are called by, other kernels. It lets min and max
+# vectorise and changes no value. Each caller gets its own optimised copy of a callee, and the first
+# copy loaded serves all, so full fastmath would make results depend on a process's history.
+FINITE = {"nnan", "ninf", "nsz"}
+
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(rb"^from glyphparts\.([\w.]+) import", re.MULTILINE)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glyphparts.glyph import Floats
-from glyphparts.kernels import kernel
+from glyphparts.kernels import FINITE, kernel
 
 FIELD = 256  # the side of the random fields that textures and noise are cut from
 
@@ -24,7 +24,7 @@ def around(reach: float) -> float:
     return reach * (between(0.0, 1.0) - between(0.0, 1.0))
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def shifted(image: Floats, dx: int, dy: int) -> Floats:
     """The image moved by whole pixels, with its edges repeated."""
     height, width = image.shape
@@ -36,7 +36,7 @@ def shifted(image: Floats, dx: int, dy: int) -> Floats:
     return out
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def mixed(first: Floats, a: float, second: Floats, b: float, offset: float) -> Floats:
     """a * first + b * second + offset, clipped to [0, 1]."""
     out = np.empty_like(first)
@@ -47,7 +47,7 @@ def mixed(first: Floats, a: float, second: Floats, b: float, offset: float) -> F
     return out
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def spread(image: Floats, across: float, down: float) -> Floats:
     """Grow bright shapes by up to a pixel on each side; negative amounts shrink them."""
     width = image.shape[1]
@@ -63,7 +63,7 @@ def spread(image: Floats, across: float, down: float) -> Floats:
     return image
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def blurred(image: Floats, sigma: float) -> Floats:
     """A Gaussian blur, as repeated three-tap filters."""
     rounds = int(1.6 * sigma * sigma) + 1
@@ -84,7 +84,7 @@ def blurred(image: Floats, sigma: float) -> Floats:
     return image
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def texture(field: Floats, like: Floats, finest: float, coarsest: float) -> Floats:
     """A piece of a smooth random field of unit variance, turned and stretched at random."""
     height, width = like.shape
@@ -102,7 +102,7 @@ def texture(field: Floats, like: Floats, finest: float, coarsest: float) -> Floa
     return out
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def band(like: Floats, x0: float, y0: float, turn: float, thickness: float) -> Floats:
     """The coverage of a straight band that has (x0, y0) on one of its edges."""
     height, width = like.shape
@@ -116,14 +116,14 @@ def band(like: Floats, x0: float, y0: float, turn: float, thickness: float) -> F
     return out
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def paint(image: Floats, coverage: Floats, level: float) -> None:
     target, share = image.reshape(-1), coverage.reshape(-1)
     for i in range(len(target)):
         target[i] += share[i] * (np.float32(level) - target[i])
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def add(image: Floats, other: Floats, weight: float) -> None:
     target, source = image.reshape(-1), other.reshape(-1)
     for i in range(len(target)):

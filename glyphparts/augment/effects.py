@@ -18,11 +18,11 @@ from glyphparts.augment.canvas import (
 )
 from glyphparts.augment.layout import SIZE
 from glyphparts.glyph import Floats
-from glyphparts.kernels import kernel
+from glyphparts.kernels import FINITE, kernel
 from glyphparts.parts.normalise import resample
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _grown(ink: Floats, pixels: float) -> Floats:
     while pixels > 0:
         ink = spread(ink, min(pixels, 1.0), min(pixels, 1.0))
@@ -30,7 +30,7 @@ def _grown(ink: Floats, pixels: float) -> Floats:
     return ink
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _extruded(ink: Floats) -> Floats:
     dx, dy = (1 if chance(0.65) else -1), (1 if chance(0.8) else -1)
     for _ in range(int(between(1.0, 5.0))):
@@ -40,14 +40,14 @@ def _extruded(ink: Floats) -> Floats:
     return ink
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _line(like: Floats, thickness: float) -> Floats:
     height, width = like.shape
     turn = between(0.0, np.pi) if chance(0.5) else np.pi / 2 * chance(0.5)
     return band(like, between(0.2, 0.8) * width, between(0.2, 0.8) * height, turn, thickness)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _screen(like: Floats) -> Floats:
     """The gaps of stripes, or of a grid of dots."""
     height, width = like.shape
@@ -65,7 +65,7 @@ def _screen(like: Floats) -> Floats:
     return out
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def reweighted(ink: Floats) -> Floats:
     """Bolder or lighter, not always equally in both directions, and at times with round corners."""
     if chance(0.55):
@@ -78,7 +78,7 @@ def reweighted(ink: Floats) -> Floats:
     return ink
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def decorated(ink: Floats, field: Floats) -> Floats:
     """One of the styles of display type."""
     style = between(0.0, 1.0)
@@ -105,7 +105,7 @@ def decorated(ink: Floats, field: Floats) -> Floats:
     return mixed(soft, 4.0, grain, between(0.4, 1.0), -0.9)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def clutter(like: Floats, field: Floats) -> Floats:
     """Blobs, streaks and lines that are no character."""
     first, second = texture(field, like, 5.0, 40.0), texture(field, like, 2.0, 12.0)
@@ -118,7 +118,7 @@ def clutter(like: Floats, field: Floats) -> Floats:
     return out
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def staged(ink: Floats, field: Floats) -> Floats:
     """Ink on a sign: textured paper, the sign's edges, shadows and outlines. Paper is near 0."""
     height, width = ink.shape
@@ -151,7 +151,7 @@ def staged(ink: Floats, field: Floats) -> Floats:
     return image
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def captured(image: Floats, noise: Floats, harshness: float) -> Floats:
     """Through a lens and a sensor: blur, few pixels and noise. In grey levels."""
     height, width = image.shape

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from glyphparts.augment import CHARACTER, FRAGMENT, PAIR, TURNED
 from glyphparts.augment.canvas import around, between, chance
 from glyphparts.glyph import Floats
-from glyphparts.kernels import kernel
+from glyphparts.kernels import FINITE, kernel
 
 INK = 64  # glyphs are packed with this longer side, inside one pixel of paper
 SIZE = 42.0  # the glyph's longer side on the canvas
@@ -17,7 +17,7 @@ WIDTH, HEIGHT, EM, TOP = range(4)
 Frame = tuple[float, float, float, float]  # left, top, right, bottom
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _bend(count: int, amount: float) -> Floats:
     """A smooth random displacement along one side of the canvas."""
     out = np.empty(count, np.float32)
@@ -30,7 +30,7 @@ def _bend(count: int, amount: float) -> Floats:
     return out
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _draw(
     canvas: Floats, u: Floats, v: Floats, ink: NDArray[np.uint8], x: float, y: float, scale: float
 ) -> None:
@@ -48,7 +48,7 @@ def _draw(
             target[i] = max(target[i], (upper + fy * (lower - upper)) * np.float32(1 / 255))
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _bounds(ink: NDArray[np.uint8], frame: Frame, pose: Frame) -> Frame:
     """Where the ink inside a frame lands under a 2 x 2 pose."""
     left = top = 1e9
@@ -67,7 +67,7 @@ def _bounds(ink: NDArray[np.uint8], frame: Frame, pose: Frame) -> Frame:
     return (left, top, right, bottom) if right > left else (0.0, 0.0, SIZE, SIZE)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _pose(kind: int, strength: float) -> Frame:
     turn = around(0.12 if chance(0.78) else 0.4 if chance(0.8) else 0.8) * strength
     if kind == TURNED:
@@ -79,7 +79,7 @@ def _pose(kind: int, strength: float) -> Frame:
     return (cos * wide, (shear * cos - sin) * tall, sin * wide, (shear * sin + cos) * tall)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _margins(width: float, height: float, photographed: bool) -> Frame:
     if not photographed:
         return (0.0, 0.0, 0.0, 0.0) if chance(0.14) else (7.0, 7.0, 7.0, 7.0)
@@ -95,7 +95,7 @@ def _margins(width: float, height: float, photographed: bool) -> Frame:
     )
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _line_margins(measure: Floats, scale: float) -> Frame:
     """Margins of a slice of a text line: narrow at the sides, and as tall as its tall letters."""
     em, top = float(measure[EM]), float(measure[TOP])
@@ -110,7 +110,7 @@ def _line_margins(measure: Floats, scale: float) -> Frame:
     )
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _coordinates(window: Frame, pose: Frame, bend: float) -> tuple[Floats, Floats]:
     """For each canvas pixel, the point of the glyph that it shows."""
     width, height = max(5, round(window[2] - window[0])), max(5, round(window[3] - window[1]))
@@ -131,7 +131,7 @@ def _coordinates(window: Frame, pose: Frame, bend: float) -> tuple[Floats, Float
     return u, v
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def lay_out(
     inks: NDArray[np.uint8], measures: Floats, glyph: int, kind: int, photographed: bool
 ) -> Floats:

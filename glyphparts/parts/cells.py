@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.kernels import kernel
+from glyphparts.kernels import FINITE, kernel
 from glyphparts.parts.normalise import PATCH, grey_levels, normalise
 
 STRIDE = 3  # patch pixels between cells
@@ -21,7 +21,7 @@ _SIDE = PATCH + 2  # one more pixel of paper on every side
 _AREA = _SIDE * _SIDE
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _direction_planes(patch: Floats) -> Floats:
     """Split each gradient between the axis and the diagonal on either side of it."""
     padded = np.zeros(_AREA + 2 * _SIDE + 2, np.float32)
@@ -47,7 +47,7 @@ def _direction_planes(patch: Floats) -> Floats:
     return planes
 
 
-@kernel(fastmath=True, inline="always")
+@kernel(fastmath=FINITE, inline="always")
 def _tent(values: Floats, at: int, step: int) -> np.float32:
     outer = values[at] + values[at + 4 * step]
     inner = values[at + step] + values[at + 3 * step]
@@ -55,7 +55,7 @@ def _tent(values: Floats, at: int, step: int) -> np.float32:
     return total
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def describe_patch(patch: Floats, cells: Cells) -> None:
     """Pool a patch's gradients into `cells`, square-rooted and free of the crop's contrast."""
     planes = _direction_planes(patch)

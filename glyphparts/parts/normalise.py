@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Glyph, Pixels
-from glyphparts.kernels import kernel
+from glyphparts.kernels import FINITE, kernel
 
 PATCH = 36  # the side of a patch, in pixels
 _CONTENT = 32.0  # what the crop's longer side becomes
@@ -17,7 +17,7 @@ _SPARE_INK = 0.02  # the share of the ink that may be cut from each side of a bu
 _COLOUR_SAMPLES = 14  # along each side
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def to_grey(pixels: NDArray[np.uint8]) -> Floats:
     """Project (H, W, 1 or 3) pixels on their main colour axis: ink may be as bright as paper."""
     height, width, channels = pixels.shape
@@ -33,7 +33,7 @@ def to_grey(pixels: NDArray[np.uint8]) -> Floats:
     return grey
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _colour_axis(pixels: NDArray[np.uint8]) -> tuple[np.float32, np.float32, np.float32]:
     height, width, _ = pixels.shape
     n = r = g = b = rr = rg = rb = gg = gb = bb = 0.0
@@ -54,7 +54,7 @@ def _colour_axis(pixels: NDArray[np.uint8]) -> tuple[np.float32, np.float32, np.
     return np.float32(u), np.float32(v), np.float32(w)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _resample_rows(image: Floats, start: float, step: float, paper: float, count: int) -> Floats:
     """`count` rows, each the mean of `step` rows from `start`, transposed. Outside is paper."""
     height, width = image.shape
@@ -86,7 +86,7 @@ def resample(grey: Floats, box: Box, paper: float, width: int, height: int) -> F
     return _resample_rows(columns, box[0], box[2] / width, paper, width)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _paper(view: Floats) -> tuple[float, float]:
     """The median of the border, and the border's largest departure from it."""
     height, width = view.shape
@@ -109,7 +109,7 @@ def _paper(view: Floats) -> tuple[float, float]:
     return paper, max(most - paper, paper - least)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _extent(profile: Floats, level: float) -> tuple[float, float]:
     """Where a profile first and last exceeds a level, as shares of its length."""
     count = len(profile)
@@ -132,7 +132,7 @@ def _within(area: Box, across: tuple[float, float], down: tuple[float, float]) -
     return left, top, (across[1] - across[0]) * area[2], (down[1] - down[0]) * area[3]
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def find_ink(grey: Floats) -> tuple[Box, float, float, bool]:
     """The box to read, the paper's level, the ink's contrast, and whether margins were cut.
 
@@ -170,7 +170,7 @@ def find_ink(grey: Floats) -> tuple[Box, float, float, bool]:
     return box, paper, contrast, trimmed
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _bulk(mass: Floats) -> tuple[float, float]:
     """The stretch of a profile that holds all but its faint ends, as shares of its length."""
     count, spare = len(mass), np.float32(0)
@@ -186,7 +186,7 @@ def _bulk(mass: Floats) -> tuple[float, float]:
     return max(start / count, 0.0), min(max(end, start + 1.5) / count, 1.0)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def _closer(view: Floats, area: Box, paper: float) -> Box:
     """The part of an area that holds the bulk of its ink, when the paper is too busy for more."""
     height, width = view.shape
@@ -214,7 +214,7 @@ def window_around(box: Box) -> Box:
     return box[0] + (box[2] - width) / 2, box[1] + (box[3] - height) / 2, width, height
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=FINITE)
 def to_patch(grey: Floats, box: Box, paper: float) -> Floats:
     """The box as a patch in which paper is 0 and ink is positive."""
     patch = resample(grey, window_around(box), paper, PATCH, PATCH)

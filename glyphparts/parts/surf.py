@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.kernels import kernel
+from glyphparts.kernels import FINITE, kernel
 from glyphparts.parts import Keypoints
 from glyphparts.parts.fast_hessian import Integral, detect_blobs, integrate
 
@@ -97,7 +97,7 @@ def _orient(integral: Integral, blobs: Floats) -> Floats:
     return angles
 
 
-@kernel(fastmath=True)  # fastmath lets the sums be reordered
+@kernel(fastmath=FINITE)  # fastmath lets the sums be reordered
 def _sum_wavelets(integral: Integral, blobs: Floats, angles: Floats) -> Floats:
     """(N, 16 cells, 2, 4): sums of du, |du|, dv and |dv|, split by the other response's sign."""
     sums = np.zeros((len(blobs), _CELLS * _CELLS, 2, 4), np.float32)
