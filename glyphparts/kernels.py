@@ -25,6 +25,7 @@ _IMPORT = re.compile(rb"^from glyphparts\.([\w.]+) import", re.MULTILINE)
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Like `numba.njit`, whose options it takes."""
+    options.setdefault("fastmath", False)  # or it takes that of whichever caller comes first
 
     def compile_lazily(function: Function) -> Function:
         dispatcher: Any = njit(nogil=True, **options)(function)

@@ -11,7 +11,7 @@ from glyphparts.glyph import Floats, Pixels
 Records = NDArray[Any]  # a structured array, or one of its rows
 
 # Sums may be reordered, and so vectorised. No step divides by zero, so none is checked.
-kernel = kernels.kernel(fastmath=FINITE, error_model="numpy")
+kernel = kernels.kernel(fastmath=True, error_model="numpy")
 
 # In squared distances of colour. The texture of a photograph is mostly in its brightness.
 HUE_WEIGHT = 3
