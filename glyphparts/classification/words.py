@@ -20,7 +20,7 @@ from glyphparts.words.matching import match_words, softmax
 SHORTLIST = 8
 _NO_CHARACTER = 0.9  # how sure of clutter it must be to give no answer
 _MAYBE_BARE = 0.15  # and how sure, to look whether the crop is bare paper
-_SURE = 0.6  # below this, a crop gets other views
+_SURE = 0.5  # below this, a crop gets other views
 _BATCH = 256
 
 

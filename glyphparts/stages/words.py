@@ -31,7 +31,7 @@ from glyphparts.workers import thread_map, thread_pool
 
 _SAMPLES_PER_WORD = 16  # for k-means, which is only the start
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.03, 4000
-_REPLAY_COPIES = 32
+_REPLAY_COPIES = 64
 
 
 def build_words(

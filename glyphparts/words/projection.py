@@ -19,7 +19,7 @@ PARTS = 16
 DIMENSIONS = BANKS[-1][3]
 PART_CELLS, PART_STRIDE, PART_OFFSET = 8, 2, -1  # where the parts lie on the grid of cells
 
-_CHUNK = 64  # crops at a time; their windows then stay in the processor's cache
+_CHUNK = 8  # crops at a time; larger buffers go back to the system, and fault in again each time
 _CELL_SCALE = np.float32(1 / 64)
 
 
