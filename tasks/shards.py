@@ -25,7 +25,7 @@ from glyphparts.storage.shards import InputFile
 from glyphparts.storage.workspace import Workspace
 from glyphparts.workers import until, use_workers, worker_count
 
-_BATCHES_PER_WORKER = 12  # enough to even out the load; a task costs 5 to 100 ms
+_BATCHES_PER_WORKER = 40  # enough to even out the load; a task costs 5 to 100 ms
 _WIND_DOWN_SECONDS = 3
 _LASTING = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.ENOTDIR}
 
