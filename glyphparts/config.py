@@ -4,19 +4,27 @@ import dataclasses
 import difflib
 import tomllib
 import zoneinfo
+from collections.abc import Mapping
 from datetime import datetime
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+)
 
 from glyphparts.errors import UsageError
 from glyphparts.inputs.text import read_text
-from glyphparts.parts import make_extractor
-from glyphparts.parts.describer import DEFAULT_FRAMES, Describer, Frame
-from glyphparts.parts.sift import Sift
-from glyphparts.parts.surf import Surf
+from glyphparts.parts import EXTRACTORS, make_extractor
+from glyphparts.parts.describer import Describer
+from glyphparts.parts.frame import Frame
 from glyphparts.scenes.settings import ScenePlan
 from glyphparts.spotting.local_references import LocalRansacSettings
 from glyphparts.storage.workspace import DEFAULT_WORKSPACE
@@ -50,12 +58,21 @@ def _checked_timezone(name: str) -> str:
     return name
 
 
+def _checked_extractor(name: str) -> str:
+    if name not in EXTRACTORS:
+        raise ValueError(f"choose from {', '.join(EXTRACTORS)}")
+    return name
+
+
+ExtractorName = Annotated[str, AfterValidator(_checked_extractor)]
+
+
 @dataclasses.dataclass(frozen=True)
 class SweepSettings:
     """The values to try. An empty list keeps the configuration's own value."""
 
     models: Names = ()  # model files to evaluate beside those that are built
-    extractors: tuple[Literal["dense", "sift", "surf"], ...] = ()
+    extractors: tuple[ExtractorName, ...] = ()
     word_counts: tuple[Count, ...] = ()
     train_sizes: tuple[Count, ...] = ()  # glyphs of each class
     # One distortion at a time, in the units of `Distortion`
@@ -66,7 +83,16 @@ class SweepSettings:
     occlusion: tuple[Fraction, ...] = ()
 
 
-class Config(BaseModel):
+if TYPE_CHECKING:
+    _ExtractorTables = BaseModel
+else:  # a sub-table for each extractor, such as `[sift]`
+    _ExtractorTables = create_model(
+        "ExtractorTables",
+        **{name: (type(default := make_extractor(name)), default) for name in EXTRACTORS},
+    )
+
+
+class Config(_ExtractorTables):
     """Every setting of a run; docs/configuration.md describes them. A sub-table is a dataclass."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -94,9 +120,7 @@ class Config(BaseModel):
     words: WordSettings = WordSettings()
 
     # The papers' methods
-    extractor: Literal["dense", "sift", "surf"] = "dense"
-    sift: Sift = Sift()
-    surf: Surf = Surf()
+    extractor: ExtractorName = "dense"
     frame: Frame | None = None  # each extractor has its own default
     bag_words: int = Field(default=8, ge=1, le=256)  # for each class
     local_ransac: LocalRansacSettings = LocalRansacSettings()
@@ -112,9 +136,8 @@ class Config(BaseModel):
 
     @property
     def describer(self) -> Describer:
-        extractor = getattr(self, self.extractor, None) or make_extractor(self.extractor)
-        frame = self.frame or DEFAULT_FRAMES.get(self.extractor, Frame())
-        return Describer(self.extractor, extractor, frame)
+        extractor = getattr(self, self.extractor)
+        return Describer(self.extractor, extractor, self.frame or extractor.frame)
 
     def updated(self, **changes: object) -> Self:
         """A checked copy. None and [] change nothing, so options that were not given pass.
@@ -126,7 +149,7 @@ class Config(BaseModel):
         for pair in ({"fonts", "images"}, {"chars", "charset"}):
             if pair & given.keys():
                 given = dict.fromkeys(pair, ()) | given
-        return self.checked(dict(self) | given, "settings")
+        return self.checked(_merged(self.model_dump(), given), "settings")
 
     @classmethod
     def checked(cls, settings: dict[str, Any], origin: str) -> Self:
@@ -138,6 +161,16 @@ class Config(BaseModel):
 
 def given_settings(settings: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if value not in (None, [], ())}
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A sub-table keeps the keys that the changes leave out."""
+    tables = {
+        key: base[key] | dict(value)
+        for key, value in changes.items()
+        if isinstance(value, Mapping) and isinstance(base.get(key), dict)
+    }
+    return base | changes | tables
 
 
 def load_config(source: str | Path | Config | None) -> Config:
@@ -164,10 +197,7 @@ def _read_settings(path: Path) -> dict[str, Any]:
     if "preset" not in settings:
         return settings
     base = _read_settings(_preset_path(str(settings.pop("preset"))))
-    for key, value in settings.items():
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        base[key] = base[key] | value if both_tables else value
-    return base
+    return _merged(base, settings)
 
 
 def _anchor_paths(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -193,7 +223,8 @@ _PATH_KEYS = {"workspace", "models", "fonts", "images", "photographs", "charset"
 def _explain(error: Any) -> str:
     place = [str(step) for step in error["loc"]]
     if error["type"] not in ("extra_forbidden", "unexpected_keyword_argument"):
-        return f"{'.'.join(place)}: {error['msg']}".removeprefix(": ")
+        reason = error["msg"].removeprefix("Value error, ")
+        return f"{'.'.join(place)}: {reason}".removeprefix(": ")
     keys = _all_keys(Config())
     leaves = {key.rpartition(".")[2]: key for key in reversed(keys)}
     name = ".".join(place)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 import jinja2
 import pandas as pd
@@ -37,10 +38,7 @@ def render_report(results: Results) -> dict[str, bytes]:
     }
     sections: dict[str, Section] = {name: each for name, each in built.items() if each}
     common = {"results": results, "record": results.record}
-    bodies = {
-        name: _render(f"sections/{name}.html", **common, **each.tables, **each.view)
-        for name, each in sections.items()
-    }
+    bodies = {name: _render_section(name, each, common) for name, each in sections.items()}
     tables = {name: table for each in sections.values() for name, table in each.tables.items()}
     figures = {
         "run": results.record.model_dump(mode="json", exclude={"shards"}),
@@ -68,6 +66,11 @@ def render_history(runs: Sequence[RunRecord]) -> bytes:
         charts["Time"] = make_chart(times, "rebuild", "seconds")
     numbers = {run.id: number for number, run in rebuilds}
     return _render("history.html", runs=runs, numbers=numbers, charts=charts).encode()
+
+
+def _render_section(name: str, section: Section, common: dict[str, Any]) -> str:
+    template = _templates().select_template([f"sections/{name}.html", "plain_section.html"])
+    return template.render(common, section=section, **section.tables, **section.view)
 
 
 def _render(template: str, **variables: object) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from glyphparts.api.models import ModelSource, load_model
-from glyphparts.classification import DEFAULT_CROP_METHOD, make_crop_method
+from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
 from glyphparts.classification.results import Alternative, CropResult
 from glyphparts.errors import UsageError
 from glyphparts.inputs.charsets import resolve_characters
@@ -21,6 +21,7 @@ from glyphparts.inputs.images import (
     name_sources,
     source_pages,
 )
+from glyphparts.registry import look_up
 from glyphparts.workers import thread_map, use_workers
 
 _TOP = 4
@@ -49,7 +50,7 @@ class Classifier:
         self.model = load_model(model)
         characters = resolve_characters(chars, charset)
         allowed = characters.allowed(self.model.classes)
-        self._method = make_crop_method(method, self.model, allowed)
+        self._method = look_up("method", method, CROP_METHODS)(self.model, allowed)
         self._labels = [
             list(filter(characters.allows, each.labels)) if wanted else []
             for each, wanted in zip(self.model.classes, allowed, strict=True)

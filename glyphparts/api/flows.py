@@ -1,7 +1,7 @@
 """Run the flows from Python. Each call starts a private Prefect server unless one is named."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -74,8 +74,14 @@ def _as_list(paths: Paths) -> Sequence[str | Path]:
 def _resolve(source: ConfigSource, settings: dict[str, Any]) -> tuple[Config, dict[str, Any]]:
     """Check the settings before a server is started, and put them as a flow's parameters."""
     config = load_config(source).updated(**settings)
-    given = None if isinstance(source, Config) else set(given_settings(settings))
-    overrides = config.model_dump(mode="json", include=given)
+    # Only what was given, as a scheduled run reads the rest from the file again.
+    given: dict[str, Any] = {
+        key: set(value) if isinstance(value, Mapping) else True
+        for key, value in given_settings(settings).items()
+    }
+    overrides = config.model_dump(
+        mode="json", include=None if isinstance(source, Config) else given
+    )
     overrides["workspace"] = Workspace.at(config.workspace).root
     name = None if source is None or isinstance(source, Config) else str(source)
     return config, {"config": name, "settings": overrides}

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from glyphparts.api.models import ModelSource, load_model
-from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
+from glyphparts.classification import DEFAULT_CROP_METHOD
 from glyphparts.config import Config, load_config
 from glyphparts.errors import UsageError
 from glyphparts.fonts.catalogue import SkippedFont
@@ -21,11 +21,11 @@ from glyphparts.inputs.text import parse_label
 from glyphparts.parts.cells import CELL_SHAPE
 from glyphparts.progress import log
 from glyphparts.publish import publish_file
-from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
-from glyphparts.spotting.local_references import DESCRIBER
+from glyphparts.spotting import local_references
 from glyphparts.stages.classes import BASE_SECTIONS, rename_classes
 from glyphparts.stages.dataset import GlyphSet, gather_glyphs, image_set_name
 from glyphparts.stages.model import adopt_model, build_model
+from glyphparts.stages.references import needed_sections
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.model_file import Model, is_model, write_model
 from glyphparts.storage.workspace import Workspace
@@ -75,8 +75,9 @@ def teach(
         charset=path_names(charset),
         methods=methods,
     )
-    if "local-ransac" in settings.methods:  # enlarged glyphs make poor SIFT references
-        settings = settings.updated(glyph_size=max(settings.glyph_size, DESCRIBER.frame.size))
+    if local_references.SECTION in needed_sections(settings.methods):
+        size = local_references.DESCRIBER.frame.size  # enlarged glyphs make poor SIFT references
+        settings = settings.updated(glyph_size=max(settings.glyph_size, size))
     path = Path(out)
     known = load_model(None if base == "bundled" else base) if base is not None else None
     replaces_base = isinstance(base, str | os.PathLike) and Path(base).resolve() == path.resolve()
@@ -120,10 +121,7 @@ def _check(settings: Config, out: Path, base: Model | None, replaces_base: bool)
     """Refuse before the work, not after it."""
     _check_out(out)
     for method in settings.methods:
-        if method not in CROP_METHODS | SCENE_METHODS:
-            known = ", ".join(CROP_METHODS | SCENE_METHODS)
-            raise UsageError(f"unknown method {method!r}; choose from {known}")
-        if base and method not in (DEFAULT_CROP_METHOD, DEFAULT_SCENE_METHOD):
+        if base and needed_sections([method]):
             raise UsageError(f"{method} needs every font; teach it without --base")
     if base and (settings.fonts or settings.images) and set(base.sections) - BASE_SECTIONS:
         loss = "the base model's parts for the papers' methods cannot be added to"

@@ -1,16 +1,19 @@
 """Methods that read one cropped character. A new one is a module and an entry in `CROP_METHODS`."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
+from glyphparts.registry import Method
 
-from glyphparts.errors import UsageError
-from glyphparts.glyph import Floats, Indices, Pixels
-from glyphparts.storage.model_file import Model
+if TYPE_CHECKING:  # `--help` lists the methods, and must not wait for NumPy
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from glyphparts.glyph import Floats, Indices, Pixels
+    from glyphparts.storage.model_file import Model
 
 DEFAULT_CROP_METHOD = "words"
 
@@ -28,24 +31,11 @@ class CropMethod(Protocol):
         """Safe to call from several threads."""
 
 
-Factory = Callable[[Model, NDArray[np.bool_]], CropMethod]  # the mask is of the allowed classes
-
-
-def _lazy(target: str) -> Factory:
-    """Only the chosen method's libraries are loaded."""
-    return lambda model, allowed: resolve_name(f"{__name__}.{target}")(model, allowed)
-
-
-CROP_METHODS: dict[str, Factory] = {
-    DEFAULT_CROP_METHOD: _lazy("words:Recogniser"),
-    "single-voting": _lazy("voting:SingleVoting"),
-    "class-distance": _lazy("class_distance:ClassDistance"),
-    "bag-in-class": _lazy("bag_in_class:BagInClass"),
-    "weighted-voting": _lazy("voting:WeightedVoting"),
+# Each is built from a model and a (C,) mask of the classes that may be answered.
+CROP_METHODS: dict[str, Method[[Model, NDArray[np.bool_]], CropMethod]] = {
+    DEFAULT_CROP_METHOD: Method(f"{__name__}.words:Recogniser"),
+    "single-voting": Method(f"{__name__}.voting:SingleVoting", section="references"),
+    "class-distance": Method(f"{__name__}.class_distance:ClassDistance", section="references"),
+    "bag-in-class": Method(f"{__name__}.bag_in_class:BagInClass", section="references"),
+    "weighted-voting": Method(f"{__name__}.voting:WeightedVoting", section="references"),
 }
-
-
-def make_crop_method(name: str, model: Model, allowed: NDArray[np.bool_]) -> CropMethod:
-    if name not in CROP_METHODS:
-        raise UsageError(f"unknown method {name!r}; choose from {', '.join(CROP_METHODS)}")
-    return CROP_METHODS[name](model, allowed)

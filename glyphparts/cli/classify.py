@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
 from glyphparts.cli.answering import Answering
 from glyphparts.cli.options import Chars, Charset, ModelPath, Workers
 
@@ -27,12 +28,8 @@ def classify(
     ],
     model: ModelPath = None,
     method: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="words, single-voting, class-distance, bag-in-class or weighted-voting.",
-        ),
-    ] = "words",
+        str, Option(metavar="NAME", help=f"One of {', '.join(CROP_METHODS)}.")
+    ] = DEFAULT_CROP_METHOD,
     chars: Chars = None,
     charset: Charset = None,
     format: Annotated[Format, Option(help="How to print the answers.")] = Format.TEXT,

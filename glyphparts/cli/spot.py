@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from glyphparts.cli.answering import Answering
 from glyphparts.cli.options import Chars, Charset, ModelPath, Workers
+from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
 
 
 class Format(StrEnum):
@@ -25,7 +26,9 @@ def spot(
         list[str], Argument(metavar="(IMAGE | FOLDER)...", help="Photographs or screenshots.")
     ],
     model: ModelPath = None,
-    method: Annotated[str, Option(metavar="NAME", help="default or local-ransac.")] = "default",
+    method: Annotated[
+        str, Option(metavar="NAME", help=f"One of {', '.join(SCENE_METHODS)}.")
+    ] = DEFAULT_SCENE_METHOD,
     chars: Chars = None,
     charset: Charset = None,
     format: Annotated[Format, Option(help="How to print what was read.")] = Format.TEXT,

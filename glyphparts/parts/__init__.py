@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import ClassVar, Protocol
 
-from glyphparts.errors import UsageError
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.parts.frame import Frame
+from glyphparts.registry import look_up
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -22,7 +23,9 @@ class Keypoints:
 
 
 class Extractor(Protocol):
-    """A frozen dataclass of settings that can be called."""
+    """A frozen dataclass that can be called. Its fields are its table in the configuration."""
+
+    frame: ClassVar[Frame]  # unless the configuration has one
 
     def __call__(self, image: Pixels) -> Keypoints:
         """Describe an (H, W) grey image; positions are in that image's own pixels."""
@@ -37,7 +40,5 @@ EXTRACTORS = {
 
 
 def make_extractor(name: str, **options: object) -> Extractor:
-    if name not in EXTRACTORS:
-        raise UsageError(f"unknown extractor {name!r}; choose from {', '.join(EXTRACTORS)}")
-    extractor: Extractor = resolve_name(EXTRACTORS[name])(**options)
+    extractor: Extractor = resolve_name(look_up("extractor", name, EXTRACTORS))(**options)
     return extractor

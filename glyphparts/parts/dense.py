@@ -1,6 +1,7 @@
 """Dense upright parts: sixteen overlapping windows on the grid of gradient cells."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.parts import Keypoints
 from glyphparts.parts.cells import CELL_SHAPE, DIRECTIONS, GRID, describe_grey
+from glyphparts.parts.frame import Frame
 from glyphparts.parts.normalise import find_ink, grey_levels, window_around
 
 _ACROSS = 4  # parts along each side
@@ -17,8 +19,14 @@ _ACROSS = 4  # parts along each side
 class Dense:
     """The plain descriptors of dense parts, for the papers' methods."""
 
+    frame: ClassVar[Frame] = Frame(64, 4)
+
     cells: int = 6  # along each side of a part
     position: float = 1.0  # the weight of a part's place, so that like is matched with like
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.cells <= GRID and 0 <= self.position <= 100):
+            raise ValueError(f"cells runs from 1 to {GRID}, and position from 0 to 100")
 
     def __call__(self, image: Pixels) -> Keypoints:
         grey, grid = grey_levels(image), np.empty(CELL_SHAPE, np.uint8)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.parts import Extractor, make_extractor
+from glyphparts.parts.frame import Frame
 
 Descriptors = NDArray[np.uint8]  # (N, D)
 PICTURE_SIDE = 32
@@ -25,42 +26,6 @@ def quantise(descriptors: Floats) -> Descriptors:
 
 def dequantise(descriptors: Descriptors) -> Floats:
     return np.asarray((descriptors - np.float32(128)) / LEVELS_PER_UNIT, np.float32)
-
-
-@dataclass(frozen=True, slots=True)
-class Frame:
-    """How ink is laid on a square of paper before its parts are found."""
-
-    size: int = 96  # what the ink's longer side becomes, in pixels
-    border: int = 24
-    stretch: float = 1.0  # the shorter side grows towards `size` by up to this factor
-
-    def __post_init__(self) -> None:
-        if self.size < 8 or min(self.border, self.stretch) < 1:
-            raise ValueError("size starts at 8, and border and stretch at 1")
-
-    def ink_box(self, ink: Pixels) -> tuple[int, int, int, int]:
-        """Left, top, width and height of the ink on the paper."""
-        height, width = (
-            max(1, round(self.size * min(1, self.stretch * side / max(ink.shape))))
-            for side in ink.shape
-        )
-        left, top = (self.border + (self.size - side) // 2 for side in (width, height))
-        return left, top, width, height
-
-    def __call__(self, ink: Pixels) -> Pixels:
-        """Black ink on white paper."""
-        left, top, width, height = self.ink_box(ink)
-        way = cv2.INTER_AREA if max(ink.shape) > self.size else cv2.INTER_LINEAR
-        paper = np.full((self.size + 2 * self.border,) * 2, 255, np.uint8)
-        resized = cv2.resize(ink, (width, height), interpolation=way)
-        paper[top : top + height, left : left + width] = 255 - resized
-        return paper
-
-
-# SURF's is the arbitrary-fonts paper's, which would take SIFT ten times as long as its own. An I
-# that is stretched without a limit is a full square, on which SURF finds nothing.
-DEFAULT_FRAMES = {"dense": Frame(64, 4), "surf": Frame(200, 120, stretch=3.0)}
 
 
 @dataclass(frozen=True, slots=True, eq=False)

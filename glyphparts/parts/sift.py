@@ -1,12 +1,14 @@
 """SIFT (Lowe, 2004), from OpenCV."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
 
 from glyphparts.glyph import Pixels
 from glyphparts.parts import Keypoints
+from glyphparts.parts.frame import Frame
 
 _LENGTH = 128
 _WINDOW_PER_DIAMETER = 6  # four cells of three sigmas each, and OpenCV's diameter is two sigmas
@@ -14,6 +16,8 @@ _WINDOW_PER_DIAMETER = 6  # four cells of three sigmas each, and OpenCV's diamet
 
 @dataclass(frozen=True, slots=True)
 class Sift:
+    frame: ClassVar[Frame] = Frame(96, 24)  # SURF's would take ten times as long
+
     upright: bool = True  # tells 6 from 9 and N from Z; False matches turned characters too
     root: bool = False  # RootSIFT (Arandjelović and Zisserman, 2012)
     contrast_threshold: float = 0.04  # OpenCV's default; lower finds more keypoints

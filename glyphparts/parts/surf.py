@@ -5,7 +5,7 @@ It is never a default: US patent 8,165,401 may be in force.
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from glyphparts.glyph import Floats, Pixels
 from glyphparts.kernels import FINITE, kernel
 from glyphparts.parts import Keypoints
 from glyphparts.parts.fast_hessian import Integral, detect_blobs, integrate
+from glyphparts.parts.frame import Frame
 
 _SAMPLES = 20  # along each side of the window, one scale apart
 _CELL = 5  # samples along each side of a cell
@@ -26,6 +27,9 @@ _WINDOW = _SECTORS // 6
 @dataclass(frozen=True, slots=True)
 class Surf:
     """The defaults read 200-pixel glyphs of validation fonts best."""
+
+    # The arbitrary-fonts paper's, but for the limit: a fully stretched I is a featureless square.
+    frame: ClassVar[Frame] = Frame(200, 120, stretch=3.0)
 
     length: Literal[64, 128] = 64
     upright: bool = True  # characters differ by their orientation, so invariance loses most of them

@@ -1,11 +1,12 @@
-"""Finding characters in scenes. A method is imported only when it is used."""
+"""Finding characters in scenes. A new method is a module and an entry in `SCENE_METHODS`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
+from glyphparts.registry import Method
+
+if TYPE_CHECKING:  # `--help` lists the methods, and must not wait for NumPy
     import numpy as np
     from numpy.typing import NDArray
 
@@ -14,21 +15,8 @@ if TYPE_CHECKING:
 
 DEFAULT_SCENE_METHOD = "default"
 
-
-def _default(model: Model, allowed: NDArray[np.bool_], options: SpotOptions) -> Spotter:
-    from glyphparts.spotting.chain import ChainSpotter
-
-    return ChainSpotter(model, allowed, options)
-
-
-def _local_ransac(model: Model, allowed: NDArray[np.bool_], options: SpotOptions) -> Spotter:
-    from glyphparts.spotting.local_ransac import LocalRansac
-
-    return LocalRansac(model, allowed, options)
-
-
 # Each is built from a model, a (C,) mask of the classes that may be answered, and the options.
-SCENE_METHODS: dict[str, Callable[[Model, NDArray[np.bool_], SpotOptions], Spotter]] = {
-    DEFAULT_SCENE_METHOD: _default,
-    "local-ransac": _local_ransac,
+SCENE_METHODS: dict[str, Method[[Model, NDArray[np.bool_], SpotOptions], Spotter]] = {
+    DEFAULT_SCENE_METHOD: Method(f"{__name__}.chain:ChainSpotter"),
+    "local-ransac": Method(f"{__name__}.local_ransac:LocalRansac", section="local-ransac"),
 }

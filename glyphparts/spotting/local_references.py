@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphparts.parts.describer import Describer, Descriptors, Frame, GlyphParts, dequantise
+from glyphparts.parts.describer import Describer, Descriptors, GlyphParts, dequantise
+from glyphparts.parts.frame import Frame
 from glyphparts.parts.sift import Sift
 from glyphparts.search.index import Index, build_index, measure_recall
 

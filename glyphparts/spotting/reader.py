@@ -9,6 +9,7 @@ import numpy as np
 from glyphparts.errors import ImageError, UsageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import Characters
+from glyphparts.registry import look_up
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
 from glyphparts.spotting.lines.reader import LineReader
 from glyphparts.spotting.results import Box, Character, Line, Region, Word
@@ -33,14 +34,13 @@ class SceneReader:
     ) -> None:
         if not 0 <= min_confidence <= 1:
             raise UsageError("--min-confidence must be from 0 to 1")
-        if method not in SCENE_METHODS:
-            raise UsageError(f"unknown method {method!r}; choose from {', '.join(SCENE_METHODS)}")
+        make_spotter = look_up("method", method, SCENE_METHODS)
         if not (options.min_size >= 0 and 0 <= options.max_angle <= 180):
             raise UsageError("--min-size cannot be negative, and --max-angle runs from 0 to 180")
         self._min_confidence = min_confidence
         labels = (label for each in model.classes for label in each.labels)
         self._has_others = any(characters.allows(each) and each not in _STROKES for each in labels)
-        self._spotter = SCENE_METHODS[method](model, characters.allowed(model.classes), options)
+        self._spotter = make_spotter(model, characters.allowed(model.classes), options)
         # The paper's method is measured as it was published, without our corrections.
         self._group = LineReader(model, characters.allows, revise=method == DEFAULT_SCENE_METHOD)
 

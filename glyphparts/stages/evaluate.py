@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD, CropMethod
 from glyphparts.config import Config
-from glyphparts.errors import UsageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import Characters
 from glyphparts.peers import CROP_PEERS
 from glyphparts.peers.program import PeerError
 from glyphparts.progress import log
+from glyphparts.registry import look_up
 from glyphparts.reports.metrics import fold
 from glyphparts.reports.results import Evaluation
 from glyphparts.spotting import SCENE_METHODS
@@ -105,12 +105,10 @@ def evaluate_baselines(
 
 def check_methods(config: Config) -> None:
     """Refuse a misspelt name at once, not after the model is built."""
-    for kind, names, known in (
-        ("method", config.methods, [*CROP_METHODS, *SCENE_METHODS]),
-        ("baseline", config.baselines, list(CROP_PEERS)),
-    ):
-        if unknown := [name for name in names if name not in known]:
-            raise UsageError(f"unknown {kind} {unknown[0]!r}; choose from {', '.join(known)}")
+    for name in config.methods:
+        look_up("method", name, CROP_METHODS | SCENE_METHODS)
+    for name in config.baselines:
+        look_up("baseline", name, CROP_PEERS)
 
 
 def crop_methods(config: Config) -> list[str]:

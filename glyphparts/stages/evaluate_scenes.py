@@ -18,7 +18,7 @@ from glyphparts.inputs.charsets import Characters, resolve_characters
 from glyphparts.progress import log
 from glyphparts.reports.scene_scores import SceneEvaluation, ScoredScene, score_scene
 from glyphparts.scenes.truth import Marks, script_family
-from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
+from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS, local_references
 from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.results import SpotResult
 from glyphparts.spotting.templates import SECTION, Templates
@@ -184,8 +184,11 @@ def _open_reader(
 
 def _reference_features(model: Model, method: str) -> tuple[Iterable[int], Iterable[int]]:
     """Each reference's class, and its keypoints or, for the default spotter, its regions of ink."""
+    if SCENE_METHODS[method].section == local_references.SECTION:
+        section = model.sections[local_references.SECTION]
+        return section["classes"], section["features"]
     if method != DEFAULT_SCENE_METHOD:
-        return model.sections[method]["classes"], model.sections[method]["features"]
+        return (), ()
     templates = Templates(**model.sections[SECTION])
     inks = (templates.ink(index) >> 7 for index in range(len(templates)))
     return templates.classes, [cv2.connectedComponents(ink)[0] - 1 for ink in inks]

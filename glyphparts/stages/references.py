@@ -1,14 +1,15 @@
 """The model sections that the papers' methods need: part shards in, indexes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pyarrow as pa
 
-from glyphparts.classification import references
+from glyphparts.classification import CROP_METHODS, references
 from glyphparts.config import Config
 from glyphparts.errors import UsageError
 from glyphparts.parts.describer import Describer, GlyphParts
-from glyphparts.spotting import local_references
+from glyphparts.registry import look_up
+from glyphparts.spotting import SCENE_METHODS, local_references
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.parts import extract_parts, read_parts
 from glyphparts.stages.runner import Runner
@@ -18,20 +19,24 @@ from glyphparts.storage.model_file import Section
 from glyphparts.storage.shards import Shard
 from glyphparts.workers import thread_map
 
-REFERENCE_METHODS = {"single-voting", "class-distance", "bag-in-class", "weighted-voting"}
+
+def needed_sections(methods: Iterable[str]) -> set[str]:
+    """The sections that are built only because these methods ask. An unknown method is refused."""
+    known = CROP_METHODS | SCENE_METHODS
+    return {section for name in methods if (section := look_up("method", name, known).section)}
 
 
 def build_reference_sections(
     runner: Runner, glyphs: Sequence[Shard[pa.Table]], class_of: Mapping[str, int], config: Config
 ) -> dict[str, Shard[Section]]:
     """The sections, by name, that the configured methods need; often there are none."""
-    sections, classes = {}, dict(class_of)
-    if REFERENCE_METHODS.intersection(config.methods):
+    sections, classes, needed = {}, dict(class_of), needed_sections(config.methods)
+    if references.SECTION in needed:
         describer = config.describer
         parts = runner.run([extract_parts(shard, describer) for shard in glyphs])
         job = index_references(parts, classes, describer, config.bag_words, config.seed)
         sections[references.SECTION] = runner.run_one(job)
-    if "local-ransac" in config.methods:
+    if local_references.SECTION in needed:
         parts = runner.run([extract_parts(shard, local_references.DESCRIBER) for shard in glyphs])
         job = index_local_references(glyphs, parts, classes, config.local_ransac, config.seed)
         sections[local_references.SECTION] = runner.run_one(job)

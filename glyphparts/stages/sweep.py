@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from glyphparts.classification import DEFAULT_CROP_METHOD, make_crop_method
+from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
 from glyphparts.config import Config
 from glyphparts.distortions import Distortion
 from glyphparts.errors import ModelError
@@ -66,7 +66,7 @@ def _given_variants(runner: Runner, config: Config) -> Iterator[Variant]:
         opened = model.read()
         for method in crop_methods(config):
             try:
-                make_crop_method(method, opened, Characters().allowed(opened.classes))
+                CROP_METHODS[method](opened, Characters().allowed(opened.classes))
             except ModelError:
                 log.warning("%s was not built for %s, which is left out", path, method)
             else:

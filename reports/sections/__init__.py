@@ -1,5 +1,7 @@
-"""A section is a module here with `build(results) -> Section | None`, a template of the same name
-in templates/sections, and an entry in SECTIONS."""
+"""A section is a module here with `build(results) -> Section | None`, and an entry in `SECTIONS`.
+
+It is shown as plain tables and charts, unless templates/sections has a template of its name.
+"""
 
 SECTIONS = (
     "rates",
