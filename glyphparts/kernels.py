@@ -28,7 +28,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     options.setdefault("fastmath", False)  # or it takes that of whichever caller comes first
 
     def compile_lazily(function: Function) -> Function:
-        dispatcher: Any = njit(nogil=True, **options)(function)
+        dispatcher: Any = njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
         dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
         return cast(Function, dispatcher)
 

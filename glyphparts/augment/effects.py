@@ -65,7 +65,7 @@ def _screen(like: Floats) -> Floats:
     return out
 
 
-@kernel(fastmath=FINITE)
+@kernel(fastmath=FINITE, inline="always")
 def reweighted(ink: Floats) -> Floats:
     """Bolder or lighter, not always equally in both directions, and at times with round corners."""
     if chance(0.55):
@@ -78,7 +78,7 @@ def reweighted(ink: Floats) -> Floats:
     return ink
 
 
-@kernel(fastmath=FINITE)
+@kernel(fastmath=FINITE, inline="always")
 def decorated(ink: Floats, field: Floats) -> Floats:
     """One of the styles of display type."""
     style = between(0.0, 1.0)
@@ -105,7 +105,7 @@ def decorated(ink: Floats, field: Floats) -> Floats:
     return mixed(soft, 4.0, grain, between(0.4, 1.0), -0.9)
 
 
-@kernel(fastmath=FINITE)
+@kernel(fastmath=FINITE, inline="always")
 def clutter(like: Floats, field: Floats) -> Floats:
     """Blobs, streaks and lines that are no character."""
     first, second = texture(field, like, 5.0, 40.0), texture(field, like, 2.0, 12.0)
@@ -118,7 +118,7 @@ def clutter(like: Floats, field: Floats) -> Floats:
     return out
 
 
-@kernel(fastmath=FINITE)
+@kernel(fastmath=FINITE, inline="always")
 def staged(ink: Floats, field: Floats) -> Floats:
     """Ink on a sign: textured paper, the sign's edges, shadows and outlines. Paper is near 0."""
     height, width = ink.shape
@@ -151,7 +151,7 @@ def staged(ink: Floats, field: Floats) -> Floats:
     return image
 
 
-@kernel(fastmath=FINITE)
+@kernel(fastmath=FINITE, inline="always")
 def captured(image: Floats, noise: Floats, harshness: float) -> Floats:
     """Through a lens and a sensor: blur, few pixels and noise. In grey levels."""
     height, width = image.shape

@@ -12,7 +12,7 @@ from glyphparts.augment.canvas import FIELD, chance
 from glyphparts.augment.effects import captured, clutter, decorated, reweighted, staged
 from glyphparts.augment.layout import INK, lay_out
 from glyphparts.glyph import Floats, Glyph, Indices
-from glyphparts.kernels import kernel
+from glyphparts.kernels import FINITE, kernel
 from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_grey
 
 JUNK_KINDS = (CLUTTER, PAIR, FRAGMENT, TURNED)
@@ -44,7 +44,7 @@ def pack(glyphs: Sequence[Glyph]) -> tuple[NDArray[np.uint8], Floats]:
     return inks, measures
 
 
-@kernel()
+@kernel(fastmath=FINITE, inline="always")
 def _crop(
     inks: NDArray[np.uint8], measures: Floats, glyph: int, kind: int, noise: Floats, field: Floats
 ) -> Floats:
@@ -59,19 +59,20 @@ def _crop(
     return captured(ink, noise, 0.8 if chance(0.2) else 0.0)
 
 
-@kernel()
+@kernel(fastmath=FINITE)
 def _describe_samples(
     inks: NDArray[np.uint8],
     measures: Floats,
     sources: Indices,
     kinds: Indices,
-    fields: tuple[Floats, Floats],
+    noise: Floats,
+    field: Floats,
     seed: int,
     cells: Cells,
 ) -> None:
     np.random.seed(seed)  # numba keeps this state for each thread
     for i in range(len(sources)):
-        describe_grey(_crop(inks, measures, sources[i], kinds[i], *fields), cells[i])
+        describe_grey(_crop(inks, measures, sources[i], kinds[i], noise, field), cells[i])
 
 
 def sample_count(glyphs: int, copies: int) -> int:
@@ -93,5 +94,5 @@ def augment(glyphs: Sequence[Glyph], copies: int, seed: int) -> tuple[Cells, Ind
     sources = np.append(characters, spoilt).astype(np.int32)
     kinds = np.append(np.full(len(characters), CHARACTER), junk).astype(np.int32)
     cells = np.empty((len(sources), *CELL_SHAPE), np.uint8)
-    _describe_samples(*pack(glyphs), sources, kinds, _fields(), int(rng.integers(2**32)), cells)
+    _describe_samples(*pack(glyphs), sources, kinds, *_fields(), int(rng.integers(2**32)), cells)
     return cells, sources, kinds

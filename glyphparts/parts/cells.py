@@ -84,7 +84,7 @@ def describe_patch(patch: Floats, cells: Cells) -> None:
         target[i] = np.uint8(np.float32(200) * source[i] / ink)
 
 
-@kernel()
+@kernel(fastmath=FINITE, inline="always")
 def describe_grey(grey: Floats, cells: Cells) -> None:
     describe_patch(normalise(grey), cells)
 

@@ -236,7 +236,7 @@ def grey_levels(image: Pixels) -> Floats:
     return to_grey(pixels)
 
 
-@kernel()
+@kernel(fastmath=FINITE, inline="always")
 def normalise(grey: Floats) -> Floats:
     """The patch of a crop; all zeros when the crop is blank."""
     box, paper, contrast, _ = find_ink(grey)
