@@ -22,6 +22,7 @@ from glyphparts.parts.cells import CELL_SHAPE, describe_crops
 from glyphparts.parts.normalise import find_ink, resample
 from glyphparts.words.calibration import fit_sharpness
 from glyphparts.words.lexicon import Lexicon
+from glyphparts.words.loss import loss_terms
 from glyphparts.words.matching import match_words
 from glyphparts.words.projection import (
     DIMENSIONS,
@@ -31,7 +32,8 @@ from glyphparts.words.projection import (
     PARTS,
     Projection,
 )
-from glyphparts.words.refinement import Plan, loss_gradients, refine
+from glyphparts.words.refinement import Plan, projection_gradients, refine
+from glyphparts.words.rivals import Rivals
 from glyphparts.words.settings import WordSettings
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
@@ -80,11 +82,16 @@ def test_gradients_agree_with_finite_differences():
         return sum(w * (logsumexp(s, axis=1) - s[range(6), owners]).sum() for w, s in terms)
 
     parts, trace = lexicon.projection.traced(cells)
-    by_parts, by_centres, by_words = loss_gradients(lexicon, parts, owners)
-    by_projection = lexicon.projection.gradients(trace, by_parts)
+    terms = loss_terms(lexicon, Rivals(lexicon), parts, owners)
+    by_centres, by_words = (np.zeros_like(term.words) for term in terms)
+    for term, gradient in zip(terms, (by_centres, by_words), strict=True):
+        term.add_by_words(0, gradient[:2])
+        term.add_by_words(2, gradient[2:])
+    by_projection = projection_gradients(lexicon.projection, trace, terms)
+    del by_projection[len(lexicon.projection.filters)]  # the cells have no bias
     arrays = (lexicon.centres, lexicon.words, *lexicon.projection.filters)
     arrays += lexicon.projection.biases[1:]
-    gradients = (by_centres, by_words, *by_projection.filters, *by_projection.biases[1:])
+    gradients = (by_centres.reshape(5, -1), by_words, *by_projection)
     for values, gradient in zip(arrays, gradients, strict=True):
         step = 1e-3 * gradient / np.linalg.norm(gradient)
         values += step
@@ -93,6 +100,25 @@ def test_gradients_agree_with_finite_differences():
         slope = (above - loss()) / 2e-3
         values += step
         assert slope == pytest.approx(np.linalg.norm(gradient), rel=0.03)
+
+
+@pytest.mark.parametrize("classes", [40, 900])
+def test_rivals_are_the_own_class_the_junk_and_the_nearest_centres(classes):
+    rng = np.random.default_rng(5)
+    lexicon = random_lexicon(rng, classes, words=1)
+    lexicon.owners[:3] = -1, -2, 3  # two kinds of junk, and a class of two vocabularies
+    styles = rng.normal(0, 0.1, (30, DIMENSIONS * PARTS))
+    lexicon.centres[:] += 1 + rng.normal(size=(classes, 30)) @ styles
+    owners = rng.integers(3, classes, 200).astype(np.int32)
+    owners[0] = 3
+    flat = (1 + rng.normal(size=(200, 30)) @ styles).astype(np.float32)
+    listed = Rivals(lexicon)(flat.reshape(200, DIMENSIONS, PARTS), owners, 8)
+
+    distances = cdist(flat, lexicon.centres)
+    distances[(lexicon.owners == owners[:, None]) | (lexicon.owners < 0)] = 0
+    assert all(len(set(row)) == 12 for row in listed)
+    for row, nearest in zip(listed, np.argsort(distances, axis=1)[:, :8], strict=True):
+        assert set(nearest) <= set(row)
 
 
 def test_a_part_sees_only_its_own_window():

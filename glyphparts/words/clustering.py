@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
@@ -20,6 +21,9 @@ def cluster_words(parts: Floats, count: int, seed: int) -> tuple[Floats, Floats]
     frees the positions from each other, and this start costs a sixteenth of the calls.
     """
     flat = parts.reshape(len(parts), -1)
-    means = KMeans(min(count, len(flat)), init="random", n_init=1, max_iter=10, random_state=seed)
-    found = np.resize(means.fit(flat).cluster_centers_, (count, DIMENSIONS, PARTS))
+    first = np.random.default_rng(seed).permutation(flat)[:count]
+    # On so few samples, the checks and the tolerance would take longer than the clustering.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        means = KMeans(len(first), init=first, n_init=1, max_iter=10, tol=0).fit(flat)
+    found = np.resize(means.cluster_centers_, (count, DIMENSIONS, PARTS))
     return flat.mean(axis=0), found.transpose(1, 0, 2).reshape(DIMENSIONS, -1)

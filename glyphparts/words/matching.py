@@ -48,28 +48,35 @@ def match_words(
 
 
 @kernel(fastmath=True)
-def match_gradients(
+def add_gradients(
     parts: Floats,
     words: Floats,
     shortlist: Indices,
     nearest: NDArray[np.uint8],
     by_distance: Floats,
-    by_parts: Floats,
+    first: int,
     by_words: Floats,
+    by_parts: Floats,
 ) -> None:
-    """Add a loss's gradients, given its (N, M) gradient for the summed distances."""
+    """Add a loss's gradients, given its (N, M) gradient for the summed distances.
+
+    `by_words` is for the vocabularies from `first` on. Either output may be empty.
+    """
     for n in range(len(shortlist)):
         for m in range(shortlist.shape[1]):
-            weight = np.float32(2) * by_distance[n, m]
-            if abs(weight) < 2e-3:  # nearly all are, and they would be most of the work
+            weight, row = np.float32(2) * by_distance[n, m], shortlist[n, m] - first
+            wanted = 0 <= row < len(by_words)
+            if abs(weight) < 2e-3 or not (wanted or len(by_parts)):  # nearly all are that small
                 continue
-            own, by_own = words[shortlist[n, m]], by_words[shortlist[n, m]]
+            own = words[shortlist[n, m]]
             for p in range(PARTS):
                 lane = np.uint32(nearest[n, m, p] * PARTS + p)
                 for d in range(DIMENSIONS):
                     pull = weight * (parts[n, d, p] - own[d, lane])
-                    by_parts[n, d, p] += pull
-                    by_own[d, lane] -= pull
+                    if wanted:
+                        by_words[row, d, lane] -= pull
+                    if len(by_parts):
+                        by_parts[n, d, p] += pull
 
 
 def softmax(scores: Floats) -> Floats:
@@ -77,15 +84,3 @@ def softmax(scores: Floats) -> Floats:
     weights: Floats = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
     weights /= weights.sum(axis=1, keepdims=True)
     return weights
-
-
-def centre_scores(parts: Floats, centres: Floats) -> Floats:
-    """(N, G) minus the squared distance to each centre, up to a constant in each row."""
-    scores: Floats = 2 * parts.reshape(len(parts), -1) @ centres.T
-    scores -= np.einsum("ij,ij->i", centres, centres)
-    return scores
-
-
-def top_columns(scores: Floats, count: int) -> Indices:
-    count = min(count, scores.shape[1])
-    return np.argpartition(scores, -count, axis=1)[:, -count:].astype(np.int32)

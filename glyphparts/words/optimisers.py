@@ -1,4 +1,4 @@
-"""Update rules for refinement. Each changes its array in place."""
+"""Update rules for refinement. A step changes the array in place, and uses up `gradient`."""
 
 import numpy as np
 
@@ -13,6 +13,7 @@ def _adam(values: Floats, gradient: Floats, mean: Floats, square: Floats, rate: 
         mean[i] += np.float32(0.1) * (gradient[i] + tiny - mean[i])
         square[i] += np.float32(0.005) * (gradient[i] * gradient[i] + tiny - square[i])
         values[i] -= rate * mean[i] / (np.sqrt(square[i]) + np.float32(1e-2))
+        gradient[i] = 0
 
 
 class Adam:
@@ -21,12 +22,13 @@ class Adam:
     def __init__(self, values: Floats, rate: float) -> None:
         self.values, self.rate, self.steps = values.reshape(-1), rate, 0
         self.mean, self.square = np.zeros_like(self.values), np.zeros_like(self.values)
+        self.gradient = np.zeros_like(values)
 
-    def step(self, gradient: Floats, pace: float) -> None:
+    def step(self, pace: float) -> None:
         self.steps += 1
         unbiased = (1 - 0.995**self.steps) ** 0.5 / (1 - 0.9**self.steps)
         rate = np.float32(self.rate * pace * unbiased)
-        _adam(self.values, gradient.reshape(-1), self.mean, self.square, rate)
+        _adam(self.values, self.gradient.reshape(-1), self.mean, self.square, rate)
 
 
 class Muon:
@@ -35,12 +37,13 @@ class Muon:
 
     def __init__(self, values: Floats, rate: float, decay: float) -> None:
         self.values, self.rate, self.decay = values, rate, decay
-        self.momentum = np.zeros_like(values)
+        self.momentum, self.gradient = np.zeros_like(values), np.zeros_like(values)
 
-    def step(self, gradient: Floats, pace: float) -> None:
+    def step(self, pace: float) -> None:
         self.momentum *= 0.9
-        self.momentum += gradient
-        update = gradient + 0.9 * self.momentum
+        self.momentum += self.gradient
+        update = self.gradient + 0.9 * self.momentum
+        self.gradient.fill(0)
         update /= np.linalg.norm(update) + 1e-12
         for _ in range(4):  # Newton-Schulz steps push every singular value towards one
             gram = update.T @ update
