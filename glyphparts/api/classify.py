@@ -1,13 +1,16 @@
 """Read cropped characters."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from glyphparts.api.models import ModelSource, load_model
+from glyphparts.api.reading import Reader, with_options_of
 from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
 from glyphparts.classification.results import Alternative, CropResult
 from glyphparts.errors import UsageError
@@ -17,20 +20,24 @@ from glyphparts.inputs.images import (
     ImageSource,
     ImageSources,
     Page,
-    is_single_image,
     name_sources,
     source_pages,
 )
 from glyphparts.registry import look_up
-from glyphparts.workers import thread_map, use_workers
+from glyphparts.workers import rebound_workers, use_workers, worker_count
 
 _TOP = 4
 _BATCH = 128  # sources that one thread takes at a time
 _BATCH_BYTES = 2**24  # of decoded pixels, so that large images do not pile up
 
 
-class Classifier:
+Batch = list[tuple[str, ImageSource]]
+
+
+class Classifier(Reader[Batch, CropResult]):
     """A model made ready once, for many calls. It may be shared between threads."""
+
+    _ROUND = 32
 
     def __init__(
         self,
@@ -63,29 +70,23 @@ class Classifier:
 
             self._explainer = Explainer(self.model, Path(explain))
 
-    def __call__(self, images: ImageSources) -> CropResult | list[CropResult]:
-        """One result for one image; a list for a batch, a folder or a file of several pages."""
-        results = list(self.stream(images))
-        return results[0] if is_single_image(images) and len(results) == 1 else results
-
-    def stream(self, images: ImageSources) -> Iterator[CropResult]:
-        """Results in order, in constant memory. A bad image gives a result with an `error`."""
+    def _jobs(self, images: ImageSources) -> Iterator[Batch]:
         sources = name_sources(images)
-        first = list(islice(sources, _BATCH))
-        if len(first) < _BATCH // 8:  # quicker than starting threads
-            with self._libraries.limit(limits=self._workers):
-                few = self._read(first)
-            yield from few
-            return
-        batches = chain([first], iter(lambda: list(islice(sources, _BATCH)), []))
-        with use_workers(self._workers):
-            for results in thread_map(self._read, batches):
-                yield from results
+        return iter(lambda: list(islice(sources, _BATCH)), [])
 
-    def _read(self, sources: Iterable[tuple[str, ImageSource]]) -> list[CropResult]:
+    @contextmanager
+    def _bounded(self, alone: bool) -> Iterator[None]:
+        if alone:
+            with self._libraries.limit(limits=1), rebound_workers(self._workers or worker_count()):
+                yield
+        else:
+            with use_workers(self._workers):
+                yield
+
+    def _read(self, job: Batch) -> list[CropResult]:
         results: list[CropResult] = []
         pages, size = [], 0
-        for page in (page for source in sources for page in source_pages(*source)):
+        for page in (page for source in job for page in source_pages(*source)):
             pages.append(page)
             size += 0 if page.pixels is None else page.pixels.nbytes
             if size > _BATCH_BYTES:
@@ -123,24 +124,7 @@ class Classifier:
         return CropResult(page.name, page.page, *best, readings[1:])
 
 
-def classify(
-    images: ImageSources,
-    model: ModelSource = None,
-    *,
-    method: str = DEFAULT_CROP_METHOD,
-    chars: str | Sequence[str] = (),
-    charset: PathName | Sequence[PathName] = (),
-    min_confidence: float = 0.0,
-    explain: str | Path | None = None,
-    workers: int | None = None,
-) -> CropResult | list[CropResult]:
+@with_options_of(Classifier)
+def classify(images: ImageSources, *args: Any, **options: Any) -> CropResult | list[CropResult]:
     """Read paths, folders, Pillow images or arrays. For many calls, keep a `Classifier`."""
-    return Classifier(
-        model,
-        method=method,
-        chars=chars,
-        charset=charset,
-        min_confidence=min_confidence,
-        explain=explain,
-        workers=workers,
-    )(images)
+    return Classifier(*args, **options)(images)

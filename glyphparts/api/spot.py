@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,15 @@ from typing import Any
 from PIL import Image
 
 from glyphparts.api.models import ModelSource, load_model
+from glyphparts.api.reading import Reader, with_options_of
 from glyphparts.errors import ImageError, UsageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import resolve_characters
+from glyphparts.inputs.files import PathName
 from glyphparts.inputs.images import (
     ImageSource,
     ImageSources,
     Page,
-    is_single_image,
     name_sources,
     source_pages,
 )
@@ -32,15 +33,20 @@ from glyphparts.spotting.search import Search, ranked
 from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.storage.model_file import Model
-from glyphparts.workers import thread_map, use_workers
 
 RegionSource = str | Sequence[int]  # "X,Y,W,H", or the four numbers
+Job = tuple[str, ImageSource, str]  # a name, its image, and the stem of its drawing
 
 _DRAWN = ".spotted"
 
 
-class Spotter:
-    """A model made ready once, for many calls. It may be shared between threads."""
+class Spotter(Reader[Job, SpotResult]):
+    """A model made ready once, for many calls. It may be shared between threads.
+
+    In a search, each streamed result's lines are its hits, and it may have none.
+    """
+
+    _ROUND = 7
 
     def __init__(
         self,
@@ -48,7 +54,7 @@ class Spotter:
         *,
         method: str = DEFAULT_SCENE_METHOD,
         chars: str | Sequence[str] = (),
-        charset: str | Sequence[str] = (),
+        charset: PathName | Sequence[PathName] = (),
         min_size: float = 0.0,
         max_angle: float = 180.0,
         min_confidence: float = 0.0,
@@ -76,26 +82,10 @@ class Spotter:
 
     def __call__(self, images: ImageSources) -> SpotResult | list[SpotResult]:
         """One result for one image; a list for a batch, a folder, several pages or a search."""
-        results = list(self.stream(images))
-        if self._search:
+        if not self._search:
+            return super().__call__(images)
+        with self.reading(images) as results:
             return ranked(results)
-        return results[0] if is_single_image(images) and len(results) == 1 else results
-
-    def stream(self, images: ImageSources) -> Iterator[SpotResult]:
-        """Results in order, in constant memory. A bad image gives a result with an `error`.
-
-        In a search, each result's lines are its hits, and it may have none.
-        """
-        jobs = (
-            (name, source, self._stem(name))
-            for name, source in name_sources(images)
-            if not self._is_drawing(Path(name))
-        )
-        first = list(islice(jobs, 2))
-        with use_workers(self._workers):
-            spread = thread_map if len(first) > 1 else map  # one image has all the workers
-            for results in spread(self._read_source, chain(first, jobs)):
-                yield from results
 
     def draw(self, image: ImageSource, result: SpotResult) -> Image.Image:
         """The image with a result's boxes, and the glyphs that were read laid over it."""
@@ -104,11 +94,16 @@ class Spotter:
             raise ImageError(page.error)
         return self._picture(page.pixels, result)
 
-    def _read_source(self, job: tuple[str, ImageSource, str]) -> list[SpotResult]:
+    def _jobs(self, images: ImageSources) -> Iterator[Job]:
+        for name, source in name_sources(images):
+            if not self._is_drawing(Path(name)):
+                yield name, source, self._stem(name)
+
+    def _read(self, job: Job) -> list[SpotResult]:
         name, source, stem = job
         results = []
         for page in source_pages(name, source):
-            result = self._read(page)
+            result = self._read_page(page)
             results.append(result)
             wanted = result.error is None and (result.lines or result.query is None)
             if self._folder and page.pixels is not None and wanted:
@@ -118,7 +113,7 @@ class Spotter:
                 self._picture(page.pixels, result).save(path, quality=90, compress_level=3)
         return results
 
-    def _read(self, page: Page) -> SpotResult:
+    def _read_page(self, page: Page) -> SpotResult:
         result = SpotResult(page.name, page.page, error=page.error)
         if page.pixels is None:
             return result
@@ -153,35 +148,10 @@ class Spotter:
         return path.stem.endswith(_DRAWN) and path.parent.resolve() == self._folder
 
 
-def spot(
-    images: ImageSources,
-    model: ModelSource = None,
-    *,
-    method: str = DEFAULT_SCENE_METHOD,
-    chars: str | Sequence[str] = (),
-    charset: str | Sequence[str] = (),
-    min_size: float = 0.0,
-    max_angle: float = 180.0,
-    min_confidence: float = 0.0,
-    regions: RegionSource | Sequence[RegionSource] = (),
-    find: str | None = None,
-    draw: str | Path | None = None,
-    workers: int | None = None,
-) -> SpotResult | list[SpotResult]:
+@with_options_of(Spotter)
+def spot(images: ImageSources, *args: Any, **options: Any) -> SpotResult | list[SpotResult]:
     """Read paths, folders, Pillow images or arrays. For many calls, keep a `Spotter`."""
-    return Spotter(
-        model,
-        method=method,
-        chars=chars,
-        charset=charset,
-        min_size=min_size,
-        max_angle=max_angle,
-        min_confidence=min_confidence,
-        regions=regions,
-        find=find,
-        draw=draw,
-        workers=workers,
-    )(images)
+    return Spotter(*args, **options)(images)
 
 
 def _boxes(regions: RegionSource | Sequence[RegionSource]) -> list[Box]:

@@ -54,8 +54,9 @@ def classify(
         explain=explain,
         workers=workers,
     )
-    results = Answering(classifier.stream(images))
-    _print(results, format)
+    with classifier.reading(images) as answers:
+        results = Answering(answers)
+        _print(results, format)
     raise Exit(results.status)
 
 

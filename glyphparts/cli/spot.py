@@ -72,9 +72,10 @@ def spot(
         draw=draw,
         workers=workers,
     )
-    results = Answering(spotter.stream(images), quiet=find is not None)
-    hits = None if find is None else ranked(results)
-    write_spotted(results if hits is None else hits, format, spotter.labels, sys.stdout)
+    with spotter.reading(images) as answers:
+        results = Answering(answers, quiet=find is not None)
+        hits = None if find is None else ranked(results)
+        write_spotted(results if hits is None else hits, format, spotter.labels, sys.stdout)
     if hits is not None and not any(each.lines for each in hits):
         log.info("no image holds %r", find)
     raise Exit(results.status)
