@@ -14,9 +14,8 @@ from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import Trial, crop_methods, evaluate_baselines, evaluate_trials
 from glyphparts.stages.evaluate_scenes import evaluate_run_scenes
 from glyphparts.stages.model import build_model
-from glyphparts.stages.report import RunSummary, record_dataset
+from glyphparts.stages.report import RunSummary, build_recorded_dataset
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.split import build_dataset
 from glyphparts.storage.runs import RunRecord
 from glyphparts.tasks.reporting import promote_model
 
@@ -34,8 +33,7 @@ def rebuild(
 
 
 def _rebuild(runner: Runner, config: Config, record: RunRecord) -> Results:
-    dataset = build_dataset(runner, config)
-    record_dataset(record, dataset)
+    dataset = build_recorded_dataset(runner, config, record)
     model = build_model(runner, dataset.train, config)
     trials = [Trial(model.fingerprint[:8], model, m, dataset.test) for m in crop_methods(config)]
     evaluations = evaluate_trials(runner, trials)
@@ -55,7 +53,7 @@ def rebuild_dataset(
 
 
 def _dataset(runner: Runner, config: Config, record: RunRecord) -> Results:
-    record_dataset(record, build_dataset(runner, config))
+    build_recorded_dataset(runner, config, record)
     return Results(record)
 
 
@@ -68,8 +66,7 @@ def rebuild_model(
 
 
 def _model(runner: Runner, config: Config, record: RunRecord) -> Results:
-    dataset = build_dataset(runner, config)
-    record_dataset(record, dataset)
+    dataset = build_recorded_dataset(runner, config, record)
     model = build_model(runner, dataset.train, config)
     record.models = [model.name]
     return Results(record, model=model.read())

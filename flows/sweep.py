@@ -6,9 +6,8 @@ from glyphparts.config import Config
 from glyphparts.flows.session import Settings, conduct
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import evaluate_baselines, evaluate_trials
-from glyphparts.stages.report import RunSummary, record_dataset
+from glyphparts.stages.report import RunSummary, build_recorded_dataset
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.split import build_dataset
 from glyphparts.stages.sweep import plan_trials
 from glyphparts.storage.runs import RunRecord
 
@@ -22,8 +21,7 @@ def sweep(
 
 
 def _sweep(runner: Runner, config: Config, record: RunRecord) -> Results:
-    dataset = build_dataset(runner, config)
-    record_dataset(record, dataset)
+    dataset = build_recorded_dataset(runner, config, record)
     trials = plan_trials(runner, dataset, config)
     evaluations = sorted(evaluate_trials(runner, trials), key=lambda each: -each.rate)
     baselines, not_run = evaluate_baselines(runner, config, dataset.test, dataset.train.labels)

@@ -1,10 +1,24 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
+ConfigName = Annotated[
+    str | None,
+    Argument(metavar="PRESET|CONFIG.toml", help="A packaged preset such as demo, or a file."),
+]
+Fonts = Annotated[
+    list[str] | None,
+    Option("--fonts", metavar="PATH", help="A font, a folder or an installed family. Repeatable."),
+]
+Images = Annotated[
+    list[str] | None,
+    Option("--images", metavar="FOLDER|LABELS.csv", help="Labelled images. Repeatable."),
+]
 Chars = Annotated[
     list[str] | None,
     Option("--chars", metavar="TEXT", help="Characters to teach or to allow. Repeatable."),
@@ -35,3 +49,21 @@ WorkspaceLocation = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object in place of the summary.")]
+
+Command = Callable[..., None]
+
+
+def with_options(**options: Any) -> Callable[[Command], Command]:
+    """Declare to Typer the options that a command only passes on, and so takes as `**options`."""
+
+    def declare(command: Any) -> Any:
+        signature = inspect.signature(command)
+        *own, _ = signature.parameters.values()
+        passed_on = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+            for name, option in options.items()
+        ]
+        command.__signature__ = signature.replace(parameters=[*own, *passed_on])
+        return command
+
+    return declare

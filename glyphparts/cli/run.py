@@ -1,31 +1,23 @@
 """The commands that run a flow: run, sweep, evaluate and dashboard."""
 
-import json
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from glyphparts.cli.options import Chars, Charset, Json, Workers, WorkspaceLocation
+from glyphparts.cli.options import (
+    Chars,
+    Charset,
+    ConfigName,
+    Fonts,
+    Images,
+    Json,
+    Workers,
+    WorkspaceLocation,
+    with_options,
+)
+from glyphparts.cli.summary import print_summary
 
-if TYPE_CHECKING:
-    from glyphparts.stages.report import RunSummary
-
-ConfigName = Annotated[
-    str | None,
-    Argument(metavar="PRESET|CONFIG.toml", help="A packaged preset such as demo, or a file."),
-]
-Fonts = Annotated[
-    list[str] | None,
-    Option("--fonts", metavar="PATH", help="A font, a folder or an installed family. Repeatable."),
-]
-Images = Annotated[
-    list[str] | None,
-    Option("--images", metavar="FOLDER|LABELS.csv", help="Labelled images. Repeatable."),
-]
 Methods = Annotated[
     list[str] | None, Option("--method", metavar="NAME", help="A method to score. Repeatable.")
 ]
@@ -41,65 +33,34 @@ Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Compute on the workers of this Dask scheduler.")
 ]
 
+_SHARED = {
+    "chars": Chars,
+    "charset": Charset,
+    "workspace": WorkspaceLocation,
+    "scheduler": Scheduler,
+    "workers": Workers,
+}
 
-def run(
-    config: ConfigName = None,
-    fonts: Fonts = None,
-    images: Images = None,
-    chars: Chars = None,
-    charset: Charset = None,
-    method: Methods = None,
-    baseline: Baselines = None,
-    split: Split = None,
-    workspace: WorkspaceLocation = None,
-    scheduler: Scheduler = None,
-    workers: Workers = None,
-    as_json: Json = False,
-) -> None:
+
+@with_options(
+    fonts=Fonts, images=Images, methods=Methods, baselines=Baselines, split=Split, **_SHARED
+)
+def run(config: ConfigName = None, as_json: Json = False, **options: Any) -> None:
     """Build a data set and a model, evaluate it, and write a report."""
     from glyphparts.api import flows
 
-    summary = flows.run(
-        config,
-        fonts=fonts,
-        images=images,
-        chars=chars,
-        charset=charset,
-        methods=method,
-        baselines=baseline,
-        split=split,
-        workspace=workspace,
-        scheduler=scheduler,
-        workers=workers,
-    )
-    _print(summary, as_json)
+    print_summary(flows.run(config, **options), as_json)
 
 
-def sweep(
-    config: ConfigName = "sweep",
-    fonts: Fonts = None,
-    chars: Chars = None,
-    charset: Charset = None,
-    workspace: WorkspaceLocation = None,
-    scheduler: Scheduler = None,
-    workers: Workers = None,
-    as_json: Json = False,
-) -> None:
+@with_options(fonts=Fonts, **_SHARED)
+def sweep(config: ConfigName = "sweep", as_json: Json = False, **options: Any) -> None:
     """Compare models, methods, settings and distortions on one data set."""
     from glyphparts.api import flows
 
-    summary = flows.sweep(
-        config,
-        fonts=fonts,
-        chars=chars,
-        charset=charset,
-        workspace=workspace,
-        scheduler=scheduler,
-        workers=workers,
-    )
-    _print(summary, as_json)
+    print_summary(flows.sweep(config, **options), as_json)
 
 
+@with_options(methods=Methods, baselines=Baselines, **_SHARED)
 def evaluate(
     data: Annotated[
         list[str],
@@ -111,45 +72,27 @@ def evaluate(
         list[str] | None,
         Option("--model", metavar="MODEL", help="Repeatable.  [default: the bundled ASCII model]"),
     ] = None,
-    method: Methods = None,
     predictions: Annotated[
         list[str] | None,
         Option(metavar="FILE", help="Another program's answers, as JSON Lines or CSV. Repeatable."),
     ] = None,
-    baseline: Baselines = None,
-    chars: Chars = None,
-    charset: Charset = None,
-    workspace: WorkspaceLocation = None,
-    scheduler: Scheduler = None,
-    workers: Workers = None,
     as_json: Json = False,
+    **options: Any,
 ) -> None:
     """Score models, or another program's answers, on labelled data."""
     from glyphparts.api import flows
 
-    summary = flows.evaluate(
-        data,
-        models=model or (),
-        predictions=predictions or (),
-        methods=method,
-        baselines=baseline,
-        chars=chars,
-        charset=charset,
-        workspace=workspace,
-        scheduler=scheduler,
-        workers=workers,
-    )
-    _print(summary, as_json)
+    summary = flows.evaluate(data, models=model or (), predictions=predictions or (), **options)
+    print_summary(summary, as_json)
     if summary.skipped:
-        raise typer.Exit(1)
+        raise Exit(1)
 
 
+@with_options(fonts=Fonts, workspace=WorkspaceLocation, workers=Workers)
 def dashboard(
     config: ConfigName = None,
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 4200,
-    fonts: Fonts = None,
-    workspace: WorkspaceLocation = None,
-    workers: Workers = None,
+    **options: Any,
 ) -> None:
     """Serve Prefect's UI on this machine, and rebuild on the configured schedule."""
     from glyphparts.api import flows
@@ -161,41 +104,4 @@ def dashboard(
         print("Press Ctrl-C to stop.", flush=True)
 
     with suppress(KeyboardInterrupt):
-        flows.dashboard(
-            config, port=port, on_ready=on_ready, fonts=fonts, workspace=workspace, workers=workers
-        )
-
-
-def _spotting_lines(summary: "RunSummary") -> Iterator[tuple[str, str]]:
-    spotted = [each for each in summary.results if "f1" in each]
-    several = len({each["model"] for each in spotted}) > 1
-    for each in spotted:
-        name = f"{each['method']} ({each['model']})" if several else each["method"]
-        f1 = "" if each["f1"] is None else f"F1 {each['f1']:.1f}, "
-        yield f"Spotting {each['data']}", f"{f1}{each['false']} false ({name})"
-
-
-def _print(summary: "RunSummary", as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(asdict(summary), default=dict, ensure_ascii=False))
-        return
-    note = " on seen fonts" if summary.seen_fonts else ""
-    lines = [(name, f"{rate:.1f}%{note}") for name, rate in summary.rates.items()]
-    lines += _spotting_lines(summary)
-    if summary.computed or summary.reused:
-        lines.append(
-            ("Glyph and part shards", f"{summary.computed} computed, {summary.reused} reused")
-        )
-    if summary.held:
-        lines.append(("Held back", ", ".join(summary.held)))
-    if summary.promotion:
-        lines.append((f"Model {summary.promotion.outcome}", summary.promotion.reason))
-        if summary.promotion.outcome in ("promoted", "unchanged"):
-            lines.append(("Model", str(summary.current_model)))
-        else:
-            lines.append(("New model", str(summary.model)))
-            lines.append(("To make it current", f"glyphparts rollback {summary.id}"))
-    lines.append(("Report", summary.report))
-    width = max(len(name) for name, _ in lines)
-    for name, value in lines:
-        print(f"{name:{width}}  {value}")
+        flows.dashboard(config, port=port, on_ready=on_ready, **options)

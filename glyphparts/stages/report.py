@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from glyphparts.config import Config
 from glyphparts.reports.comparison import compare_inputs
 from glyphparts.reports.pages import render_history, render_report
 from glyphparts.reports.results import Results
 from glyphparts.reports.scene_scores import summarise
 from glyphparts.stages.queries import unreadable_images
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.split import Dataset
+from glyphparts.stages.split import Dataset, build_dataset
 from glyphparts.storage.runs import (
     CURRENT_MODEL,
     HISTORY_PAGE,
@@ -61,7 +62,8 @@ class RunSummary:
     seconds: float
 
 
-def record_dataset(record: RunRecord, dataset: Dataset) -> None:
+def build_recorded_dataset(runner: Runner, config: Config, record: RunRecord) -> Dataset:
+    dataset = build_dataset(runner, config)
     record.sources, record.held = dataset.sources, dataset.held
     record.seen_fonts = dataset.seen_fonts
     record.skipped_glyphs = dict(dataset.train.skipped_glyphs)
@@ -71,6 +73,7 @@ def record_dataset(record: RunRecord, dataset: Dataset) -> None:
     ]
     if not dataset.seen_fonts:  # or else teaching has warned of them
         record.skipped += unreadable_images(dataset.test)
+    return dataset
 
 
 def publish_report(runner: Runner, results: Results) -> RunSummary:

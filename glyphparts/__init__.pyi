@@ -1,0 +1,24 @@
+# The public names. Type checkers read this file, and so does __init__.py, to load them lazily.
+from .api.classify import Classifier as Classifier
+from .api.classify import classify as classify
+from .api.export import export as export
+from .api.flows import dashboard as dashboard
+from .api.flows import evaluate as evaluate
+from .api.flows import run as run
+from .api.flows import sweep as sweep
+from .api.fonts import survey_fonts as survey_fonts
+from .api.models import load_model as load_model
+from .api.spot import Spotter as Spotter
+from .api.spot import spot as spot
+from .api.teach import Taught as Taught
+from .api.teach import teach as teach
+from .api.workspace import admit as admit
+from .api.workspace import clean as clean
+from .api.workspace import compare as compare
+from .api.workspace import list_models as list_models
+from .api.workspace import roll_back as roll_back
+from .classification.results import CropResult as CropResult
+from .config import Config as Config
+from .errors import GlyphpartsError as GlyphpartsError
+from .spotting.results import SpotResult as SpotResult
+from .stages.report import RunSummary as RunSummary
