@@ -1,48 +1,104 @@
 """Imports point one way, and the quick commands load nothing slow."""
 
 import ast
+import re
 import subprocess
 import sys
+from importlib.util import resolve_name
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-# From the top down. Whatever else is in the package is an algorithm, and lowest.
-LAYERS = ["__main__", "cli", "api", "flows", "tasks", "stages", "config", "reports", "storage"]
+TOP_FOLDERS = ("flows", "tasks", "storage", "reports")
+# From the top down; `__init__` is the public names. All else in the package is an algorithm.
+LAYERS = [
+    "__main__",
+    "cli",
+    "__init__",
+    "api",
+    "flows",
+    "tasks",
+    "stages",
+    "config",
+    "reports",
+    "storage",
+]
 # The model's format is a plain container of arrays, which the methods read.
-OPEN_TO_ALL = "glyphparts.storage.model_file"
+OPEN_TO_ALL = "glyphparts.storage.model_file."
 
 
-def modules():
-    """The name of each module of the package, and of everything that it imports."""
-    for folder in ("glyphparts", "flows", "tasks", "storage", "reports"):
-        for path in (ROOT / folder).rglob("*.py"):
-            parts = path.relative_to(ROOT).with_suffix("").parts
+def imports(root):
+    """Each module of the package, with each name that it imports or spells out as text."""
+    for folder in ("glyphparts", *TOP_FOLDERS):
+        for path in (root / folder).rglob("*.py"):
+            parts = path.relative_to(root).with_suffix("").parts
             name = ".".join(parts if folder == "glyphparts" else ("glyphparts", *parts))
-            for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.Import):
-                    yield from ((name, alias.name) for alias in node.names)
-                elif isinstance(node, ast.ImportFrom):
-                    yield from ((name, f"{node.module}.{alias.name}") for alias in node.names)
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+                yield from ((name, each) for each in _named_by(node, name.rpartition(".")[0]))
 
 
-def depth(module):
-    layer = module.split(".")[1]
-    return LAYERS.index(layer) if layer in LAYERS else len(LAYERS)
+def _named_by(node, package):
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        module = resolve_name("." * node.level + (node.module or ""), package)
+        return [f"{module}.{alias.name}" for alias in node.names]
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):  # loaded by name
+        return re.findall(rf"^glyphparts\.(?:{'|'.join(LAYERS)})\b", node.value)
+    return []
 
 
-def test_no_module_imports_from_a_layer_above_it():
-    ours = [
-        (a, b) for a, b in modules() if b.startswith("glyphparts.") and a != "glyphparts.__init__"
-    ]
-    assert len(ours) > 100
-    assert [(a, b) for a, b in ours if depth(b) < depth(a) and not b.startswith(OPEN_TO_ALL)] == []
+def depth(name):
+    layer = name.removeprefix("glyphparts.").partition(".")[0]
+    if layer in LAYERS:
+        return LAYERS.index(layer)
+    is_algorithm = (ROOT / "glyphparts" / layer).is_dir() or (
+        ROOT / "glyphparts" / f"{layer}.py"
+    ).exists()
+    return len(LAYERS) if is_algorithm else LAYERS.index("__init__")
 
 
-def test_only_flows_and_tasks_import_prefect():
-    users = {name.split(".")[1] for name, imported in modules() if imported.startswith("prefect")}
-    assert users == {"flows", "tasks"}
+def wrong_imports(root):
+    for module, name in imports(root):
+        top = name.partition(".")[0]
+        if top == "glyphparts" and depth(name) < depth(module) and not name.startswith(OPEN_TO_ALL):
+            yield module, name
+        if top.startswith("prefect") and module.split(".")[1] not in ("flows", "tasks"):
+            yield module, name
+
+
+def test_imports_point_down_and_only_flows_and_tasks_import_prefect():
+    assert len(list(imports(ROOT))) > 1000
+    assert list(wrong_imports(ROOT)) == []
+
+
+def plant(root, layer, code):
+    folder = root / layer if layer in TOP_FOLDERS else root / "glyphparts" / layer
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "planted.py").write_text(code)
+    return list(wrong_imports(root))
+
+
+@pytest.mark.parametrize(("upper", "lower"), list(combinations([*LAYERS, "parts"], 2)))
+def test_an_upward_import_is_caught_for_every_pair_of_layers(upper, lower, tmp_path):
+    assert not plant(tmp_path, upper, f"import glyphparts.{lower}")
+    for code in (
+        f"import glyphparts.{upper}.x",
+        f"from glyphparts import {upper}",
+        f"def later():\n    from glyphparts.{upper} import x",
+        f"from ..{upper} import x",
+        f"resolve_name('glyphparts.{upper}:x')",
+    ):
+        assert plant(tmp_path, lower, code), code
+
+
+@pytest.mark.parametrize(
+    "code", ["import glyphparts", "from glyphparts import teach", "import prefect_dask"]
+)
+def test_a_stage_can_reach_neither_the_public_names_nor_prefect(code, tmp_path):
+    assert plant(tmp_path, "stages", code)
 
 
 @pytest.mark.parametrize(
