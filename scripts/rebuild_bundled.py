@@ -1,13 +1,12 @@
 """Rebuild the two packaged models. Font folders as arguments stand in for the presets' packages."""
 
-import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import glyphparts
+from glyphparts.publish import publish_file
 from glyphparts.storage.model_file import BUNDLED_MODEL, PACKAGED_PROJECTION, Model, write_model
-from glyphparts.storage.workspace import publish_file
 from glyphparts.words.lexicon import SECTION, projection_arrays, projection_from
 
 
@@ -21,4 +20,6 @@ if __name__ == "__main__":
         with publish_file(PACKAGED_PROJECTION) as file:
             write_model(Model((), {SECTION: projection_arrays(projection_from(words))}), file)
     with TemporaryDirectory() as folder:
-        shutil.copyfile(build("bundled", folder), BUNDLED_MODEL)
+        model = build("bundled", folder).read_bytes()
+    with publish_file(BUNDLED_MODEL) as file:  # not in place: a running program has it mapped
+        file.write(model)
