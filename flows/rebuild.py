@@ -16,6 +16,7 @@ from glyphparts.stages.evaluate_scenes import evaluate_run_scenes
 from glyphparts.stages.model import build_model
 from glyphparts.stages.report import RunSummary, build_recorded_dataset
 from glyphparts.stages.runner import Runner
+from glyphparts.stages.warm_up import compiling_spotter_aside
 from glyphparts.storage.runs import RunRecord
 from glyphparts.tasks.reporting import promote_model
 
@@ -33,10 +34,12 @@ def rebuild(
 
 
 def _rebuild(runner: Runner, config: Config, record: RunRecord) -> Results:
-    dataset = build_recorded_dataset(runner, config, record)
-    model = build_model(runner, dataset.train, config)
-    trials = [Trial(model.fingerprint[:8], model, m, dataset.test) for m in crop_methods(config)]
-    evaluations = evaluate_trials(runner, trials)
+    with compiling_spotter_aside(config):
+        dataset = build_recorded_dataset(runner, config, record)
+        model = build_model(runner, dataset.train, config)
+        name = model.fingerprint[:8]
+        trials = [Trial(name, model, method, dataset.test) for method in crop_methods(config)]
+        evaluations = evaluate_trials(runner, trials)
     baselines, not_run = evaluate_baselines(runner, config, dataset.test, dataset.train.labels)
     scenes = evaluate_run_scenes(runner, model, dataset, config)
     record.models = [model.name]

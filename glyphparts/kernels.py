@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -21,18 +22,37 @@ FINITE = {"nnan", "ninf", "nsz"}
 
 _PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(rb"^from glyphparts\.([\w.]+) import", re.MULTILINE)
+_before_compiling: list[Callable[[], None]] = []
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Like `numba.njit`, whose options it takes."""
+    """Like `numba.njit`, whose options it takes.
+
+    A caller optimises all of its callees again, so give `inline="always"` to a kernel that mostly
+    chains others. That costs nothing at run time, and saves up to a second of the first call.
+    """
     options.setdefault("fastmath", False)  # or it takes that of whichever caller comes first
 
     def compile_lazily(function: Function) -> Function:
         dispatcher: Any = njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
-        dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
+        try:
+            dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
+        except RuntimeError:  # no folder can be written to, as in a read-only container
+            dispatcher._cache = _NoCache()
         return cast(Function, dispatcher)
 
     return compile_lazily
+
+
+@contextmanager
+def on_compiling(callback: Callable[[], None]) -> Iterator[None]:
+    """Call back once, should the enclosed work find a kernel that is not in the cache."""
+    _before_compiling.append(callback)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            _before_compiling.remove(callback)
 
 
 @cache
@@ -78,10 +98,21 @@ class _Cache(caching.FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         if compiled is None:
-            _announce()
+            _announce("it takes some seconds, and only the first time")
+            while _before_compiling:
+                _before_compiling.pop()()
         return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs the next call its time, not this one its answer
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
+
+class _NoCache(caching.NullCache):
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _announce("set NUMBA_CACHE_DIR to a writable folder, or every call will")
 
 
 @cache
-def _announce() -> None:
-    log.info("compiling for this processor; it takes some seconds, and only the first time")
+def _announce(advice: str) -> None:
+    log.info("compiling for this processor; %s", advice)

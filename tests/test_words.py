@@ -1,7 +1,5 @@
 """The default recogniser's arithmetic, against independent oracles."""
 
-import subprocess
-import sys
 from dataclasses import replace
 from itertools import pairwise
 
@@ -199,23 +197,3 @@ def test_more_fonts_never_need_a_sample_shard_that_fewer_did_not():
     assert all(more == fewer[: len(more)] for fewer, more in pairwise(plans))
     assert sum(plans[0]) > sum(plans[-1])
     assert sum(replace(WordSettings(), copies=20).rounds(62)) == 32
-
-
-def test_a_cached_kernel_follows_a_change_in_a_module_that_it_imports(tmp_path):
-    (tmp_path / "user.py").write_text(
-        "from glyphparts.kernels import kernel\n"
-        "from glyphparts.planted import VALUE\n"
-        "@kernel()\ndef read():\n    return VALUE\n"
-    )
-    script = (
-        "import pathlib, glyphparts, glyphparts.kernels as kernels\n"
-        "glyphparts.__path__.append('.'); kernels._PACKAGE = pathlib.Path('.')\n"
-        "import user; print(user.read(), len(user.read.stats.cache_hits))"
-    )
-    (tmp_path / "kernels.py").touch()
-    printed = []
-    for value in (1, 1, 22):
-        (tmp_path / "planted.py").write_text(f"VALUE = {value}")
-        command = [sys.executable, "-c", script]
-        printed.append(subprocess.check_output(command, cwd=tmp_path, text=True).strip())
-    assert printed == ["1 0", "1 1", "22 0"]

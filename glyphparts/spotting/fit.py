@@ -15,6 +15,7 @@ from glyphparts.spotting.sampling import (
     Records,
     framed,
     ink_under,
+    inlined,
     kernel,
     resample,
     smooth,
@@ -131,7 +132,7 @@ def _step(planes: Floats, inverse: Floats, seen: Floats, gain: float, warp: Floa
     return float(abs(step[0]) + abs(step[1]) + 8 * turned)
 
 
-@kernel
+@inlined
 def _align(ink: Floats, model: Floats, warp: Floats, grid: Floats) -> tuple[float, float]:
     """Returns the mean correlation of the values and the gradients, and the model's outline."""
     columns = model.shape[1]
@@ -195,7 +196,7 @@ def _intricacy(ink: Pixels) -> float:
     return float(change / 255 / max(height, width))
 
 
-@kernel
+@inlined
 def _model_of(ink: Pixels, cell: float, blur: float) -> Floats:
     """A template on a grid whose cells are `cell` of its pixels, with a variance of `blur`."""
     height, width = ink.shape

@@ -12,6 +12,7 @@ Records = NDArray[Any]  # a structured array, or one of its rows
 
 # Sums may be reordered, and so vectorised. No step divides by zero, so none is checked.
 kernel = kernels.kernel(fastmath=True, error_model="numpy")
+inlined = kernels.kernel(fastmath=True, error_model="numpy", inline="always")
 
 # In squared distances of colour. The texture of a photograph is mostly in its brightness.
 HUE_WEIGHT = 3

@@ -1,0 +1,59 @@
+"""The kernels' cache, seen from new processes, with a planted kernel."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+SCRIPT = """
+import logging, pathlib, glyphparts, glyphparts.kernels as kernels
+logging.basicConfig(level="INFO")
+glyphparts.__path__.append("."); kernels._PACKAGE = pathlib.Path(".")
+import user
+called = []
+with kernels.on_compiling(lambda: called.append(1)):
+    print(user.read(), len(user.read.stats.cache_hits), len(called))
+"""
+
+
+@pytest.fixture
+def call(tmp_path):
+    """Gives the kernel's value, cache hits and callbacks, and what was said on standard error."""
+    (tmp_path / "user.py").write_text(
+        "from glyphparts.kernels import kernel\n"
+        "from glyphparts.planted import VALUE\n"
+        "@kernel()\ndef read():\n    return VALUE\n"
+    )
+    (tmp_path / "kernels.py").touch()
+    variables = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "home"), "NUMBA_CACHE_DIR": ""}
+
+    def call(value):
+        (tmp_path / "planted.py").write_text(f"VALUE = {value}")
+        command = [sys.executable, "-B", "-c", SCRIPT]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=variables, text=True, capture_output=True, check=True
+        )
+        return done.stdout.strip(), done.stderr
+
+    return call
+
+
+def test_a_cached_kernel_follows_a_change_in_a_module_that_it_imports(call):
+    assert [call(value)[0] for value in (1, 1, 22)] == ["1 0 1", "1 1 0", "22 0 1"]
+
+
+def test_a_read_only_installation_compiles_once_and_says_so(call, tmp_path):
+    (tmp_path / "__pycache__").touch()  # unlike a permission, a file in the way stops root too
+    (first, said), second = call(1), call(1)
+    assert (first, second) == ("1 0 1", ("1 1 0", ""))
+    assert "only the first time" in said
+    assert list((tmp_path / "home").rglob("*.nbc"))
+
+
+def test_with_no_writable_folder_it_still_answers_and_names_the_remedy(call, tmp_path):
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "home").touch()
+    printed, said = call(7)
+    assert printed == "7 0 0"
+    assert "NUMBA_CACHE_DIR" in said
