@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import glyphparts
 from glyphparts.cli import make_app
 from glyphparts.errors import UsageError
-from glyphparts.stages.given_answers import match_records
+from glyphparts.inputs.records import match_records
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 

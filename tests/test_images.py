@@ -10,13 +10,23 @@ import pytest
 from PIL import Image, ImageOps
 
 from glyphparts.errors import ImageError, UsageError
-from glyphparts.inputs.images import find_images, is_single_image, read_image, stream_pages
+from glyphparts.inputs.images import (
+    find_images,
+    is_single_image,
+    name_sources,
+    read_image,
+    source_pages,
+)
 
 # An F, which no turn or mirror leaves the same.
 INK = np.zeros((48, 32), bool)
 INK[8:40, 8:16] = INK[8:16, 8:28] = INK[24:30, 8:24] = True
 GREY = np.where(INK, 0, 255).astype(np.uint8)
 PICTURE = Image.fromarray(GREY)
+
+
+def stream_pages(sources):
+    return (page for source in name_sources(sources) for page in source_pages(*source))
 
 
 def assert_shows(pixels, expected=GREY, tolerance=0):

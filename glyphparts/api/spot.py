@@ -2,7 +2,6 @@
 
 import operator
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -12,6 +11,7 @@ from typing import Any
 
 from PIL import Image
 
+from glyphparts.api.drawings import Drawings
 from glyphparts.api.models import ModelSource, load_model
 from glyphparts.api.reading import Reader, with_options_of
 from glyphparts.errors import ImageError, UsageError
@@ -36,8 +36,6 @@ from glyphparts.storage.model_file import Model
 
 RegionSource = str | Sequence[int]  # "X,Y,W,H", or the four numbers
 Job = tuple[str, ImageSource, str]  # a name, its image, and the stem of its drawing
-
-_DRAWN = ".spotted"
 
 
 class Spotter(Reader[Job, SpotResult]):
@@ -75,10 +73,7 @@ class Spotter(Reader[Job, SpotResult]):
             self._search = Search(find, self.model.classes, characters, base)
         options = SpotOptions(min_size, max_angle)
         self._reader = SceneReader(self.model, method, characters, options, min_confidence)
-        self._folder, self._workers = None if draw is None else Path(draw).resolve(), workers
-        self._stems: Counter[str] = Counter()
-        if self._folder:
-            self._folder.mkdir(parents=True, exist_ok=True)
+        self._drawings, self._workers = None if draw is None else Drawings(draw), workers
 
     def __call__(self, images: ImageSources) -> SpotResult | list[SpotResult]:
         """One result for one image; a list for a batch, a folder, several pages or a search."""
@@ -96,8 +91,10 @@ class Spotter(Reader[Job, SpotResult]):
 
     def _jobs(self, images: ImageSources) -> Iterator[Job]:
         for name, source in name_sources(images):
-            if not self._is_drawing(Path(name)):
-                yield name, source, self._stem(name)
+            if not self._drawings:
+                yield name, source, ""
+            elif not self._drawings.holds(Path(name)):  # their folder may be among those searched
+                yield name, source, self._drawings.new_stem(name)
 
     def _read(self, job: Job) -> list[SpotResult]:
         name, source, stem = job
@@ -106,11 +103,8 @@ class Spotter(Reader[Job, SpotResult]):
             result = self._read_page(page)
             results.append(result)
             wanted = result.error is None and (result.lines or result.query is None)
-            if self._folder and page.pixels is not None and wanted:
-                number = f".page{page.page}" if page.page else ""
-                kind = ".jpg" if name.lower().endswith((".jpg", ".jpeg", ".heic")) else ".png"
-                path = self._folder / f"{stem}{number}{_DRAWN}{kind}"
-                self._picture(page.pixels, result).save(path, quality=90, compress_level=3)
+            if self._drawings and page.pixels is not None and wanted:
+                self._drawings.save(self._picture(page.pixels, result), stem, page)
         return results
 
     def _read_page(self, page: Page) -> SpotResult:
@@ -131,21 +125,6 @@ class Spotter(Reader[Job, SpotResult]):
     def _picture(self, pixels: Pixels, result: SpotResult) -> Image.Image:
         templates = Templates(**self.model.sections[SECTION])
         return Image.fromarray(draw_spotted(pixels, result, templates))
-
-    def _stem(self, name: str) -> str:
-        """A name for an image's drawing that no earlier image has taken."""
-        if not self._folder:
-            return ""
-        stem = wanted = os.fsdecode(os.fsencode(Path(name).stem)[:200])
-        while self._stems[stem.casefold()]:
-            self._stems[wanted.casefold()] += 1
-            stem = f"{wanted}-{self._stems[wanted.casefold()]}"
-        self._stems[stem.casefold()] = 1
-        return stem
-
-    def _is_drawing(self, path: Path) -> bool:
-        """Drawings are no input, even when their folder is among those that are searched."""
-        return path.stem.endswith(_DRAWN) and path.parent.resolve() == self._folder
 
 
 @with_options_of(Spotter)

@@ -22,10 +22,11 @@ from glyphparts.parts.cells import CELL_SHAPE
 from glyphparts.progress import log
 from glyphparts.publish import publish_file
 from glyphparts.spotting import local_references
-from glyphparts.stages.classes import BASE_SECTIONS, rename_classes
+from glyphparts.stages.classes import BASE_SECTIONS
 from glyphparts.stages.dataset import GlyphSet, gather_glyphs, image_set_name
 from glyphparts.stages.model import adopt_model, build_model
 from glyphparts.stages.references import needed_sections
+from glyphparts.stages.renaming import rename_classes
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.model_file import Model, is_model, write_model
 from glyphparts.storage.workspace import Workspace

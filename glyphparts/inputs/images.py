@@ -31,12 +31,6 @@ ImageSource = PathName | Image.Image | NDArray[Any] | Page
 ImageSources = ImageSource | Iterable[ImageSource]
 
 
-def stream_pages(sources: ImageSources) -> Iterator[Page]:
-    """Every page of every source, in order. A bad image is a page with an error."""
-    for name, source in name_sources(sources):
-        yield from source_pages(name, source)
-
-
 def name_sources(sources: ImageSources) -> Iterator[tuple[str, ImageSource]]:
     """Open out batches and folders, without decoding any file."""
     batch: Iterable[Any] = [sources] if _is_one_source(sources) else sources  # type: ignore[assignment]

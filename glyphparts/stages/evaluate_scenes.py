@@ -15,6 +15,7 @@ import pyarrow as pa
 from glyphparts.config import Config
 from glyphparts.errors import ImageError
 from glyphparts.inputs.charsets import Characters, resolve_characters
+from glyphparts.inputs.records import match_records
 from glyphparts.progress import log
 from glyphparts.reports.scene_scores import SceneEvaluation, ScoredScene, score_scene
 from glyphparts.scenes.truth import Marks, script_family
@@ -23,7 +24,6 @@ from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.results import SpotResult
 from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import SpotOptions
-from glyphparts.stages.given_answers import match_records
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.scenes import (
     KnownScene,

@@ -14,11 +14,11 @@ from glyphparts.errors import ImageError, UsageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.images import find_images, read_image
 from glyphparts.inputs.labels import resolve_listed_path
+from glyphparts.inputs.records import Record, read_records
 from glyphparts.scenes.generate import generate_scene
 from glyphparts.scenes.settings import ScenePlan, SceneSettings
 from glyphparts.scenes.truth import MIXTURE, Marks, script_family
 from glyphparts.stages.dataset import GlyphSet, Member
-from glyphparts.stages.given_answers import Record, read_records
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import Job, stage

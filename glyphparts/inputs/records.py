@@ -1,0 +1,61 @@
+"""Files that hold a record for each image: the truth of scenes, or another program's answers."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from glyphparts.errors import UsageError
+from glyphparts.inputs.labels import LABEL_HEADINGS, PATH_HEADINGS
+from glyphparts.inputs.tables import read_table
+from glyphparts.inputs.text import read_text
+from glyphparts.progress import log
+
+Record = Mapping[str, Any]
+
+
+def read_records(path: Path) -> list[Record]:
+    """From JSON Lines with an `image` in each, or from a `path,label` table."""
+    if path.suffix.lower() in (".csv", ".tsv"):
+        rows = read_table(path, {"path": PATH_HEADINGS, "label": LABEL_HEADINGS})
+        return [{"image": row.cells[0], "label": row.cells[1]} for row in rows]
+    records: list[Record] = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        try:
+            record = json.loads(line) if line.strip() else {"image": ""}
+        except ValueError:
+            record = None
+        if not isinstance(record, dict) or not isinstance(record.get("image"), str):
+            raise UsageError(f'{path}, line {number}: not a JSON object with an "image"')
+        if record["image"]:
+            records.append(record)
+    return records
+
+
+def match_records(path: Path, images: Sequence[str]) -> list[Record]:
+    """A file's record for each image; empty where it has none.
+
+    The other program may have run in any folder, so paths are matched from their ends.
+    """
+    by_ending = defaultdict(set)
+    for image in images:
+        parts = PurePosixPath(image).parts
+        for length in range(1, len(parts) + 1):
+            by_ending[parts[-length:]].add(image)
+    best: dict[str, tuple[int, Record]] = {}
+    for record in read_records(path):
+        parts = PurePosixPath(record["image"].replace("\\", "/")).parts
+        ending = next((parts[at:] for at in range(len(parts)) if parts[at:] in by_ending), None)
+        if ending is None:
+            continue
+        image, *others = by_ending[ending]
+        if others:
+            raise UsageError(f"{path}: {record['image']} could be several images; give its folder")
+        if len(ending) > best.get(image, (0, {}))[0]:
+            best[image] = (len(ending), record)
+    if not best:
+        raise UsageError(f"{path} names none of the images, such as {images[0]}")
+    if missing := len(set(images) - best.keys()):
+        log.warning("%s has no answer for %d images, which count as wrong", path, missing)
+    return [best.get(image, (0, {}))[1] for image in images]
