@@ -62,7 +62,7 @@ def test_corners_turns_and_the_curve():
 
 def test_a_run_spots_its_scenes_and_evaluate_reads_exported_ones(tmp_path, prefect_server):
     config = make_project(tmp_path, train=3)
-    ran = glyphparts.run(config, scenes=SMALL, methods="words")
+    ran = glyphparts.run(config, scenes=SMALL | {"count": 1}, methods="words")
     scores = {each["data"]: each["f1"] for each in ran.results if "f1" in each}
     assert list(scores) == ["sheet, 0°, taught fonts", "sheet, 0°, test fonts"]
     assert min(scores.values()) > 70
