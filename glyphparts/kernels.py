@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 FINITE = {"nnan", "ninf", "nsz"}
 
 _PACKAGE = Path(__file__).parent
-_IMPORT = re.compile(rb"^from glyphparts\.([\w.]+) import", re.MULTILINE)
+_IMPORT = re.compile(rb"^from glyphparts([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _before_compiling: list[Callable[[], None]] = []
 
 
@@ -67,9 +67,13 @@ def _source_digest(path: Path) -> bytes:
     while pending:
         if (file := pending.pop()) not in sources:
             sources[file] = file.read_bytes()
-            for name in _IMPORT.findall(sources[file]):
-                stem = _PACKAGE.joinpath(*name.decode().split("."))
-                pending.append(stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py"))
+            for module, names in _IMPORT.findall(sources[file]):
+                stem = _PACKAGE.joinpath(*module.decode().split("."))
+                if not stem.is_dir():
+                    pending.append(stem.with_suffix(".py"))
+                    continue
+                members = ["__init__", *re.findall(r"\w+", names.decode())]
+                pending += filter(Path.is_file, (stem / f"{name}.py" for name in members))
     return hashlib.sha256(b"".join(sources.values())).digest()
 
 

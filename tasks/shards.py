@@ -1,9 +1,11 @@
 """The runner of the flows: it makes Prefect tasks of batches of jobs, on threads or on Dask."""
 
 import errno
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, as_completed, wait
-from contextlib import ExitStack, contextmanager, suppress
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, wait
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -25,7 +27,8 @@ from glyphparts.storage.shards import InputFile
 from glyphparts.storage.workspace import Workspace
 from glyphparts.workers import until, use_workers, worker_count
 
-_BATCHES_PER_WORKER = 40  # enough to even out the load; a task costs 5 to 100 ms
+_BATCHES_PER_THREAD = 10  # of a cluster; enough to even out the load, as a task costs 0.1 s there
+_POLL_SECONDS, _PROGRESS_SECONDS = 0.25, 3
 _WIND_DOWN_SECONDS = 3
 _LASTING = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.ENOTDIR}
 
@@ -37,19 +40,31 @@ def is_transient(error: BaseException) -> bool:
 
 
 class Batch:
-    """Not a dataclass, because Prefect would search every field of every job for futures."""
+    """The jobs that one task takes from a queue, which tasks on one machine share.
 
-    def __init__(self, jobs: Sequence[Job[Any]], workspace: Workspace, cores: int | None) -> None:
-        self.jobs = jobs
+    Not a dataclass, because Prefect would search every field of every job for futures.
+    """
+
+    def __init__(self, queue: deque[Job[Any]], workspace: Workspace, cores: int | None) -> None:
+        self.queue = queue
         self.workspace = workspace
         self.cores = cores
+        self.built = 0
         self.abandoned = False
+        self._job: Job[Any] | None = None  # one that fails waits here for the task's next try
 
     def build(self) -> None:
         with use_workers(self.cores), until(lambda: self.abandoned), suppress(CancelledError):
-            for job in self.jobs:
-                if not self.abandoned:
-                    job.build(self.workspace)
+            while not self.abandoned and (job := self._job or self._take()):
+                self._job = job
+                job.build(self.workspace)
+                self._job, self.built = None, self.built + 1
+
+    def _take(self) -> Job[Any] | None:
+        try:
+            return self.queue.popleft()
+        except IndexError:
+            return None
 
 
 def _should_retry(task: Any, task_run: Any, state: State[Any]) -> bool:
@@ -72,7 +87,6 @@ class PrefectRunner(Runner):
         super().__init__(workspace)
         self._threads = threads
         self._cluster = cluster
-        self._running: list[Any] = []
 
     def share(self, path: Path) -> InputFile:
         local = super().share(path)
@@ -87,49 +101,62 @@ class PrefectRunner(Runner):
     def _build(self, jobs: Sequence[Job[Any]], advance: Callable[[int], None]) -> None:
         stage = jobs[0].stage
         remote = self._cluster is not None and not stage.local
-        slots = max(1, sum(self._cluster.client.nthreads().values())) if remote else worker_count()
-        count = min(len(jobs), _BATCHES_PER_WORKER * slots)
-        # A job that runs alone may use every core of the machine that it lands on.
-        cores = 1 if count > 1 else None if remote else slots
-        cuts = [len(jobs) * place // count for place in range(count + 1)]
-        batches = [Batch(jobs[a:b], self.workspace, cores) for a, b in pairwise(cuts)]
         progress = create_progress_artifact(0, description=f"{stage.name}: {len(jobs)} shards")
-        finish = self._finish_on_cluster if remote else self._finish_on_threads
+        shown, built = time.monotonic(), 0
+        with closing((self._on_cluster if remote else self._on_threads)(jobs)) as counts:
+            for count in counts:
+                advance(count - built)
+                built = count
+                if built == len(jobs) or time.monotonic() > shown + _PROGRESS_SECONDS:
+                    update_progress_artifact(progress, 100 * built / len(jobs))  # type: ignore[arg-type]
+                    shown = time.monotonic()
+
+    def _on_threads(self, jobs: Sequence[Job[Any]]) -> Generator[int, None, None]:
+        """Yield how many jobs are done, now and then.
+
+        One task for each worker keeps them all busy to the end, and the server nearly idle.
+        """
+        queue, count = deque(jobs), min(len(jobs), worker_count())
+        cores = 1 if count > 1 else worker_count()  # a job that runs alone may use every core
+        batches = [Batch(queue, self.workspace, cores) for _ in range(count)]
+        running: set[Any] = set()
         try:
-            for done, batch in enumerate(finish(stage.name, batches), 1):
-                advance(len(batch.jobs))
-                if done % slots == 0 or done == count:
-                    update_progress_artifact(progress, 100 * done / count)  # type: ignore[arg-type]
+            name = jobs[0].stage.name
+            running.update(self._submit(self._threads, name, batches, each) for each in batches)
+            while running:
+                ended, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+                for future in ended:
+                    future.result().result()
+                yield sum(batch.built for batch in batches)
         finally:
             for batch in batches:
                 batch.abandoned = True
-            wait([each for each in self._running if not each.cancel()], _WIND_DOWN_SECONDS)
+            wait(running, _WIND_DOWN_SECONDS)
 
-    def _finish_on_threads(self, name: str, batches: Sequence[Batch]) -> Iterator[Batch]:
-        futures = {self._submit(self._threads, name, batches, each): each for each in batches}
-        self._running = list(futures)
-        for future in as_completed(futures):
-            future.result().result()
-            yield futures[future]
-
-    def _finish_on_cluster(self, name: str, batches: Sequence[Batch]) -> Iterator[Batch]:
+    def _on_cluster(self, jobs: Sequence[Job[Any]]) -> Generator[int, None, None]:
         import distributed
 
-        client = self._cluster.client
+        client, name = self._cluster.client, jobs[0].stage.name
+        count = min(len(jobs), _BATCHES_PER_THREAD * max(1, sum(client.nthreads().values())))
+        cuts = [len(jobs) * place // count for place in range(count + 1)]
+        cores = 1 if count > 1 else None
+        batches = [Batch(deque(jobs[a:b]), self.workspace, cores) for a, b in pairwise(cuts)]
         # Workers on other machines cannot report to a server on our loopback, and need not.
         reports = _is_loopback(client.scheduler.address) or not _is_loopback(
             PREFECT_API_URL.value()
         )
-        futures = {
+        sizes = {
             self._submit(self._cluster, name, batches, each)
             if reports
-            else client.submit(each.build, pure=False, retries=2): each
+            else client.submit(each.build, pure=False, retries=2): len(each.queue)
             for each in batches
         }
-        for future in distributed.as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
+        built = 0
+        for future in distributed.as_completed(sizes, loop=client.loop):  # type: ignore[no-untyped-call]
             if isinstance(state := future.result(), State):
                 state.result()
-            yield futures[future]
+            built += sizes[future]
+            yield built
 
     def _submit(self, task_runner: Any, name: str, batches: Sequence[Batch], batch: Batch) -> Any:
         title = f"{name} {batches.index(batch) + 1} of {len(batches)}"

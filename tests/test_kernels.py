@@ -22,9 +22,10 @@ def call(tmp_path):
     """Gives the kernel's value, cache hits and callbacks, and what was said on standard error."""
     (tmp_path / "user.py").write_text(
         "from glyphparts.kernels import kernel\n"
-        "from glyphparts.planted import VALUE\n"
+        "from glyphparts.between import VALUE\n"
         "@kernel()\ndef read():\n    return VALUE\n"
     )
+    (tmp_path / "between.py").write_text("from glyphparts import planted\nVALUE = planted.VALUE")
     (tmp_path / "kernels.py").touch()
     variables = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "home"), "NUMBA_CACHE_DIR": ""}
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -50,4 +51,4 @@ class PartMethod(ABC):
 
 def split_like(values: NDArray[Any], queries: Sequence[Floats]) -> list[NDArray[Any]]:
     """Undo the concatenation of several queries' parts."""
-    return np.split(values, np.cumsum([len(query) for query in queries[:-1]], dtype=np.intp))
+    return [values[a:b] for a, b in pairwise(accumulate(map(len, queries), initial=0))]

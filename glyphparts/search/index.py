@@ -85,4 +85,6 @@ def measure_recall(index: Index, vectors: Floats, queries: Floats | None = None)
 
 def sample_rows(array: NDArray[Any], count: int) -> NDArray[Any]:
     """At most `count` rows, evenly spread."""
-    return array[np.linspace(0, len(array) - 1, min(count, len(array))).astype(np.intp)]
+    if len(array) <= count:
+        return array
+    return array[np.linspace(0, len(array) - 1, count).astype(np.intp)]

@@ -39,7 +39,7 @@ from glyphparts.storage.formats import Parquet
 from glyphparts.storage.model_file import Model
 from glyphparts.storage.runs import SkippedRecord
 from glyphparts.storage.shards import Shard
-from glyphparts.workers import use_workers
+from glyphparts.workers import rebound_workers
 
 # One row: the JSON that `spot` prints, and what finding it took.
 SPOTTED = pa.schema(
@@ -153,7 +153,7 @@ def _score(scene: KnownScene, row: dict[str, Any]) -> ScoredScene:
 def spot_scene(
     model: Shard[Model], method: str, characters: Characters, picture: Picture | None
 ) -> pa.Table:
-    with use_workers(1):  # so that this thread's clock sees all of the work
+    with rebound_workers(1):  # so that this thread's clock sees all of the work
         reader, features = _open_reader(model, method, characters)
         row = {"scripts": list(features), "reference_features": list(features.values())}
         try:
