@@ -22,8 +22,8 @@ stress: $(VENV)/dev.installed
 	$(PYTHON) tests/mutations.py
 	$(PYTHON) tests/kills.py
 
-# make bench DATA=folder FONTS="folder ..." [TABLES="crops scenes"]
-bench: install
+# make bench DATA=folder FONTS="folder ..." [TABLES="crops scenes"]; rewrites docs/benchmarks.md
+bench: $(VENV)/dev.installed
 	$(PYTHON) -m benchmarks --data $(DATA) $(addprefix --fonts ,$(FONTS)) $(TABLES)
 
 # make bundled [FONTS="folder ..."]

@@ -1,72 +1,131 @@
-"""Measure glyphparts beside Tesseract and RapidOCR, and print Markdown tables."""
+"""Measure glyphparts beside Tesseract and RapidOCR, and rewrite the tables of the benchmarks."""
 
 import argparse
+import os
 import sys
-from contextlib import nullcontext
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import (
     crops,
+    exact_search,
     formats,
+    growth,
+    interfaces,
     lines,
+    local_ransac,
     machine,
+    paper,
     pipeline,
     scenes,
     sizes,
     speed,
+    start_up,
+    stress,
     surf,
     teaching,
     workers,
 )
 from benchmarks.harness import Bench, NotRun
+from benchmarks.page import Page
+from benchmarks.table import Table
 from glyphparts.fonts.catalogue import installed_font_folders
+from glyphparts.peers.program import PeerError
 
-TABLES = {
+PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+
+# In the order of the page. The last four time nothing, so do not need a quiet machine.
+TABLES: dict[str, Callable[[Bench], Table]] = {
     "machine": machine.table,
     "teach": teaching.time_table,
     "crops": crops.rate_table,
-    "methods": crops.method_table,
+    "crop-speed": speed.table,
     "confidence": crops.confidence_table,
+    "methods": crops.method_table,
     "taught-font": teaching.taught_font_table,
     "extend": teaching.extension_table,
-    "crop-speed": speed.crop_speed_table,
-    "start-up": speed.start_up_table,
-    "scaling": speed.scaling_table,
-    "scenes": scenes.default_table,
+    "scenes": scenes.table,
     "sizes": sizes.table,
-    "local-ransac": scenes.local_ransac_table,
     "lines": lines.line_table,
     "regions": lines.region_table,
+    "start-up": start_up.table,
+    "interfaces": interfaces.table,
+    "stages": growth.stage_table,
+    "many-images": growth.memory_table,
     "pipeline": pipeline.table,
     "workers": workers.table,
-    "surf": surf.table,
+    "kills": stress.kill_table,
+    "local-ransac": local_ransac.table,
+    "paper": paper.rate_table,
+    "paper-run": paper.cost_table,
+    "surf": surf.speed_table,
+    "surf-scale": surf.scale_table,
+    "exact-search": exact_search.table,
     "formats": formats.table,
+    "mutations": stress.mutation_table,
 }
+
+
+def measure_table(name: str, bench: Bench) -> Table:
+    """Whatever goes wrong becomes a gap, so that it costs no other table."""
+    failed = Table("", [])
+    try:
+        with failed.optional():
+            table = TABLES[name](bench)
+            if table.rows or table.gaps:
+                return table
+            raise NotRun("--data has none of its sets")
+    except Exception as error:  # noqa: BLE001
+        traceback.print_exc()
+        failed.gaps.append(error)
+    return failed
+
+
+def renew(names: Iterable[str], bench: Bench, page: Page) -> int:
+    """Returns the exit status: 1 if something failed, rather than lacked its data or its peer."""
+    incomplete: dict[str, list[Exception]] = {}
+    for name in names:
+        print(f"Measuring {name}", file=sys.stderr)
+        started = time.monotonic()
+        table = measure_table(name, bench)
+        print(f"### {name}\n\n{table}\n", flush=True)
+        page.enter(name, table)
+        print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
+        if table.gaps:
+            incomplete[name] = table.gaps
+    if incomplete:
+        print(f"Incomplete: {' '.join(incomplete)}", file=sys.stderr)
+    gaps = (gap for each in incomplete.values() for gap in each)
+    return int(not all(isinstance(gap, NotRun | PeerError) for gap in gaps))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("tables", nargs="*", metavar="TABLE", help=f"{', '.join(TABLES)}; by default all")
-    add("--data", type=Path, required=True, help="holds crops/, scenes/ and formats/")
+    add("--data", type=Path, required=True, help="holds crops/, scenes/, backgrounds/, formats/")
     add("--fonts", type=Path, action="append", help="a folder to search; by default the installed")
     add("--keep", type=Path, help="a folder that keeps taught models, for later runs to reuse")
+    add("--page", type=Path, default=PAGE, help="a copy of docs/benchmarks.md to rewrite instead")
     options = parser.parse_args()
-    if unknown := set(options.tables) - set(TABLES):
+    names = options.tables or list(TABLES)
+    page = Page(options.page, f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC")
+    if unknown := set(names) - set(TABLES):
         parser.error(f"no such table: {', '.join(sorted(unknown))}")
-    if not options.data.is_dir():
-        parser.error(f"{options.data} is not a folder")
+    for folder in (options.data, *(options.fonts or ())):
+        if not folder.is_dir():
+            parser.error(f"{folder} is not a folder")
+    if not page.path.is_file() or set(names) - set(page.blocks()):
+        parser.error(f"{page.path} is not a page with a place for each table")
+    os.environ.pop("PREFECT_API_URL", None)  # the runs are timed with servers of their own
     fonts = options.fonts or installed_font_folders()
-    with nullcontext(options.keep) if options.keep else TemporaryDirectory() as scratch:
-        Path(scratch).mkdir(parents=True, exist_ok=True)
-        bench = Bench(options.data.absolute(), fonts, Path(scratch).absolute())
-        for name in options.tables or TABLES:
-            print(f"Measuring {name}", file=sys.stderr)
-            try:
-                print(TABLES[name](bench), flush=True)
-            except NotRun as reason:
-                print(f"### {name}\n\nNot run: {reason}\n", flush=True)
+    with TemporaryDirectory(prefix="glyphparts-bench-") as scratch:
+        models = Path(options.keep or scratch).absolute()
+        sys.exit(renew(names, Bench(options.data.absolute(), fonts, Path(scratch), models), page))
 
 
 if __name__ == "__main__":

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.harness import Bench, Table, glyphparts
+from benchmarks.harness import Bench, once
 from benchmarks.models import model
+from benchmarks.processes import glyphparts
+from benchmarks.table import Table
 from glyphparts.inputs.charsets import charset
 from glyphparts.inputs.images import read_image
 from glyphparts.inputs.labels import read_labelled_images
@@ -48,6 +50,7 @@ class CropSet:
         return np.array([fold(answer or "") == fold(label) for answer, label in pairs])
 
 
+@once
 def crop_sets(bench: Bench) -> list[CropSet]:
     sets = []
     for name, listing in bench.sets("crops", "labels.csv").items():
@@ -65,7 +68,7 @@ def classify(
     """Whether each answer is right, and its confidence together with its other case's."""
     limit = ["--chars", " ".join(crops.allowed)] if limited else []
     command = ["classify", *crops.paths, "--model", model_path, *limit, "--format", "jsonl"]
-    records = glyphparts(*command, "--method", method).records
+    records = glyphparts(*command, "--method", method, refusals=True).records
     confidence = np.array([_folded_confidence(each) for each in records])
     return crops.right([each.get("label") for each in records]), confidence
 
@@ -85,7 +88,6 @@ def per_cent(flags: NDArray[np.bool_]) -> float | None:
 
 def rate_table(bench: Bench) -> Table:
     table = Table(
-        "Crops",
         "Per cent right, with case folded. Every engine is limited to the 52 Latin letters, or to "
         "the set's own characters. Settings may have been chosen on even-numbered images.",
         ["Set", "Images", "Model", "glyphparts", "Odd-numbered only", "PP-OCR", "Tesseract"],
@@ -107,21 +109,19 @@ def rate_table(bench: Bench) -> Table:
 
 def method_table(bench: Bench) -> Table:
     table = Table(
-        "Methods",
         "Per cent right on `decorative`, with case folded, from the listed faces' dense parts.",
         ["Method", "Right"],
     )
     for crops in crop_sets(bench):
         if crops.name == "decorative":
-            path = model(bench, "the listed faces with all parts")
             for method in ("words", "class-distance", "single-voting"):
+                path = model(bench, crops.model_name if method == "words" else "the listed parts")
                 table.add(method, per_cent(classify(crops, path, method=method)[0]))
     return table
 
 
 def confidence_table(bench: Bench) -> Table:
     table = Table(
-        "Confidence",
         f"Answers with a confidence of {_CONFIDENT} or more, in per cent; c and C are one answer.",
         ["Set", "Model", "Share of all answers", "Right among them"],
     )

@@ -1,33 +1,30 @@
 """How often the papers' methods answer as they would with exact search.
 
-    python -m benchmarks.exact_search paper --workspace DIR
-
-Run it after `glyphparts run` with the same settings, whose shards it reuses. The exact side shares
-no search code with the product: it multiplies every query part with every reference part.
+The exact side shares no search code with the product: it multiplies every query part with every
+reference part.
 """
 
-import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Table
+from benchmarks.harness import Bench
+from benchmarks.paper import PAPER_METHODS, paper_config, paper_run
+from benchmarks.table import Table
 from glyphparts.classification import CROP_METHODS
-from glyphparts.classification.part_method import split_like
 from glyphparts.classification.references import SECTION, References
 from glyphparts.classification.transport import cheapest_histogram, scale_histograms
-from glyphparts.config import load_config
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.parts.describer import Descriptors
 from glyphparts.search.index import sample_rows
-from glyphparts.stages.model import build_model
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.split import build_dataset
-from glyphparts.storage.model_file import Model
+from glyphparts.storage.model_file import Model, read_model
 from glyphparts.storage.workspace import Workspace
 from glyphparts.workers import thread_map, use_workers
 
-METHODS = ("single-voting", "class-distance", "bag-in-class")
+_QUERIES = 260
 _BLOCK = 384  # rows of either side; their products then stay in the cache
 
 
@@ -43,18 +40,19 @@ def nearest_distances(queries: Descriptors, references: Descriptors) -> Floats:
         block, out = left[start : start + _BLOCK].T.copy(), best[start : start + _BLOCK]
         for first in range(0, len(right), _BLOCK):
             np.maximum(out, (right[first : first + _BLOCK] @ block).max(axis=0), out=out)
-    return np.sqrt(lengths - 2 * best)
+    return np.asarray(np.sqrt(lengths - 2 * best), np.float32)
 
 
 def exact_answers(references: References, queries: Sequence[Descriptors]) -> dict[str, list[int]]:
     """Each method's class for each query, from one pass over the references, a word at a time."""
-    parts, classes = np.concatenate(queries), np.flatnonzero(references.taught)
+    parts, classes = np.concatenate(queries), np.flatnonzero(references.taught).tolist()
+    ends = np.cumsum([len(each) for each in queries[:-1]], dtype=int)
 
     def costs_of(class_index: int) -> list[Floats]:
         words = (references.index.read(lists)[1] for lists in references.words_of(class_index))
-        return split_like(np.column_stack([nearest_distances(parts, w) for w in words]), queries)
+        return np.split(np.column_stack([nearest_distances(parts, w) for w in words]), ends)
 
-    answers: dict[str, list[int]] = {method: [] for method in METHODS}
+    answers: dict[str, list[int]] = {method: [] for method in PAPER_METHODS}
     for costs in zip(*thread_map(costs_of, classes), strict=True):
         nearest = np.column_stack([each.min(axis=1) for each in costs])
         bags = [
@@ -67,44 +65,32 @@ def exact_answers(references: References, queries: Sequence[Descriptors]) -> dic
         ]
         votes = np.bincount(nearest.argmin(axis=1))
         winners = votes.argmax(), nearest.sum(axis=0).argmin(), np.argmin(bags)
-        for method, winner in zip(METHODS, winners, strict=True):
+        for method, winner in zip(PAPER_METHODS, winners, strict=True):
             answers[method].append(int(classes[winner]))
     return answers
 
 
-def agreement_table(model: Model, images: Sequence[Pixels]) -> Table:
+def _agreement(model: Model, images: Sequence[Pixels]) -> Table:
     references = References(model.sections[SECTION])
     described = [(image, parts) for image in images if (parts := references.describe(image))]
     exact = exact_answers(references, [parts.descriptors for _, parts in described])
-    table = Table(
-        "Agreement with exact search",
-        f"Test images against all {references.part_starts[-1]:,} reference parts.",
-        ["Method", "Queries", "Same answer", "Per cent"],
+    result = Table(
+        "Answers on a sample of the test images, against exhaustive search over the same 8-bit "
+        "descriptors.",
+        ["Method", "Queries", "Same answer", "Per cent", "Target"],
     )
-    for method in METHODS:
+    for method, title in PAPER_METHODS.items():
         reader = CROP_METHODS[method](model, references.taught)
         answers = reader.rank([image for image, _ in described], 1).classes[:, 0]
         same = int((answers == exact[method]).sum())
-        table.add(method, len(answers), same, 100 * same / len(answers))
-    return table
+        result.add(title, len(answers), same, 100 * same / len(answers), 98)
+    return result
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.exact_search", description=__doc__)
-    parser.add_argument("config", help="a preset or a TOML file")
-    parser.add_argument("--fonts", action="append")
-    parser.add_argument("--workspace")
-    parser.add_argument("--queries", type=int, default=260)
-    options = parser.parse_args()
-    config = load_config(options.config).updated(fonts=options.fonts, workspace=options.workspace)
+def table(bench: Bench) -> Table:
+    run = paper_run(bench)
     with use_workers(None):
-        runner = Runner(Workspace.at(config.workspace))
-        dataset = build_dataset(runner, config)
-        model = build_model(runner, dataset.train, config).read()
-        rows = sample_rows(np.arange(len(dataset.test.queries)), options.queries)
-        pictures = map(dataset.test.picture, rows)
-        print(agreement_table(model, [each for each in pictures if each is not None]))
-
-
-if __name__ == "__main__":
-    main()
+        test = build_dataset(Runner(Workspace.at(run.workspace)), paper_config(bench)).test
+        pictures = map(test.picture, sample_rows(np.arange(len(test.queries)), _QUERIES))
+        model = read_model(Path(run.summary["model"]))
+        return _agreement(model, [each for each in pictures if each is not None])

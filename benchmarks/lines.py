@@ -9,7 +9,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 import glyphparts
-from benchmarks.harness import Bench, NotRun, Table, cpu_clock
+from benchmarks.harness import Bench, NotRun
+from benchmarks.processes import cpu_clock
+from benchmarks.table import Table
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.inputs.charsets import Characters
 from glyphparts.peers import rapidocr
@@ -40,7 +42,6 @@ _GAME_WORDS = (
 
 def line_table(bench: Bench) -> Table:
     table = Table(
-        "Lines in a taught font",
         f"Per cent of lines that `spot` gives exactly, spaces and case included. {_SCENES} scenes "
         "a cell, of up to 8 lines of random words, numbers and punctuation, at 28 to 64 pixels an "
         "em. Half are slanted by 20°, and half lie on clutter.",
@@ -57,20 +58,22 @@ def line_table(bench: Bench) -> Table:
 
 
 def _taught(bench: Bench, font: Path) -> glyphparts.Spotter:
-    model = bench.scratch / f"lines-{font.stem}.model"
+    model = bench.models / f"lines-{font.stem}.model"
     if not model.exists():
         glyphparts.teach(font, out=model)
-    return glyphparts.Spotter(model, workers=1)
+    return glyphparts.Spotter(model)
 
 
 def _exact_lines(font: Path, spotter: glyphparts.Spotter, layout: Layout) -> float:
     glyphs, _ = render_glyphs(read_faces(font)[0], spotter.labels, 96)
-    right = total = 0
+    scenes = []
     for number in range(_SCENES):
         slant, clutter = 20 * (number % 2), 0.6 * (number // 2 % 2)
         settings = SceneSettings(layout, 1200, 800, 8, 28, 64, slant, clutter=clutter)
-        scene = generate_scene([glyphs], settings, _FIRST_SEED + number)
-        read = Counter(next(spotter.stream(scene.pixels)).text.split("\n"))
+        scenes.append(generate_scene([glyphs], settings, _FIRST_SEED + number))
+    right = total = 0
+    for scene, result in zip(scenes, spotter.stream([s.pixels for s in scenes]), strict=True):
+        read = Counter(result.text.split("\n"))
         right += (Counter(text for text, _ in scene.lines) & read).total()
         total += len(scene.lines)
     return 100 * right / total
@@ -78,7 +81,6 @@ def _exact_lines(font: Path, spotter: glyphparts.Spotter, layout: Layout) -> flo
 
 def region_table(bench: Bench) -> Table:
     table = Table(
-        "Game text by region",
         f"Per cent of {_STRINGS} strings such as `HP 120/150` and `-3.5%` that `spot --region` "
         "gives exactly. Pillow draws them at 1 to 4 screen pixels a font pixel, plain, shadowed "
         "or outlined, on a plain or cluttered frame. RapidOCR's recogniser reads the same crops, "
@@ -101,6 +103,7 @@ def region_table(bench: Bench) -> Table:
         taught = _taught(bench, font)
         reader = SceneReader(taught.model, DEFAULT_SCENE_METHOD, Characters(), SpotOptions())
         frames = [(np.array(frame), Box(*box)) for _, frame, box in cases]
+        reader.read_region(*frames[0])  # loads the kernels
         with use_workers(1), cpu_clock() as seconds:
             read = [reader.read_region(*each).text for each in frames]
         texts = [text for text, _, _ in cases]
@@ -132,8 +135,8 @@ def game_frames(font: Path, em: int, count: int, seed: int) -> Iterator[Case]:
         text = _game_text(rng)
         clutter = float(rng.choice([0, 0.5]))
         frame = Image.fromarray(make_background(160, 40, (), clutter, rng))
-        style = rng.integers(3)
-        dark = np.mean(frame) < 128
+        style = int(rng.integers(3))
+        dark = np.asarray(frame).mean() < 128
         style = 2 if style and not dark else style  # a shadow alone would leave it illegible
         light = style > 0 or dark
         ink = tuple(rng.integers(0, 50, 3) + 205 * light)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import Bench, Table
+from benchmarks.harness import Bench
+from benchmarks.table import Table
 from glyphparts.peers import rapidocr, tesseract
 from glyphparts.workers import worker_count
 
@@ -16,7 +17,7 @@ _CPU_INFO = Path("/proc/cpuinfo")
 
 
 def table(bench: Bench) -> Table:
-    result = Table("Machine", "All figures of one run come from this machine.", ["", ""])
+    result = Table("Of the tables that name the same run as this one.", ["", ""])
     named = re.search(r"model name\s*: (.*)", _CPU_INFO.read_text() if _CPU_INFO.exists() else "")
     result.add("Processor", f"{named[1] if named else platform.machine()}, {worker_count()} cores")
     result.add("Memory", f"{psutil.virtual_memory().total / 2**30:.0f} GB")

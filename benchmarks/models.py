@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.harness import Bench, Measured, glyphparts
+from benchmarks.harness import Bench, once
+from benchmarks.processes import Measured
+from benchmarks.runs import LEAST_WORDS, warm_glyphparts
 from glyphparts.inputs.tables import read_table
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
@@ -12,6 +14,7 @@ LATIN_AND_DIGITS = ["--charset", "latin", "--charset", "digits"]
 SIGN_CHARACTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ23456789"
 
 
+@once
 def listed_faces(bench: Bench) -> list[Path]:
     listing = bench.path("crops", "decorative", "train-fonts.tsv")
     return [bench.font(row.cells[0]) for row in read_table(listing, {"path": ()})]
@@ -29,25 +32,30 @@ def _gothic(bench: Bench) -> list[object]:
     return [bench.font("ipag.ttf"), *JAPANESE]
 
 
+def _only(bench: Bench, method: str) -> list[object]:
+    return ["--method", method, "--config", bench.config(words=LEAST_WORDS)]
+
+
 # Each model's name, with the arguments of `teach` that make it.
 RECIPES: dict[str, Callable[[Bench], list[object]]] = {
     "one Latin font": lambda bench: [bench.font("DejaVuSans.ttf"), *LATIN_AND_DIGITS],
     "IPAGothic": _gothic,
     "IPAGothic and IPAMincho": lambda bench: [bench.font("ipam.ttf"), *_gothic(bench)],
     "the listed faces": _listed,
-    "the listed faces with all parts": lambda bench: [
-        *_listed(bench),
-        "--method",
-        "class-distance",
-    ],
     "handwritten-train": lambda b: ["--images", b.path("crops", "handwritten-train", "labels.csv")],
     "Rye": _rye,
-    "IPAGothic for local-ransac": lambda bench: [*_gothic(bench), "--method", "local-ransac"],
+}
+# These serve the papers' methods alone, so they spend no time on words.
+_PART_RECIPES: dict[str, Callable[[Bench], list[object]]] = {
+    "the listed parts": lambda b: [*_listed(b), *_only(b, "class-distance")],
+    "IPAGothic for local-ransac": lambda b: [*_gothic(b), *_only(b, "local-ransac")],
 }
 
 
+@once
 def teach(bench: Bench, name: str) -> Measured:
-    return glyphparts("teach", *RECIPES[name](bench), "--out", _path(bench, name))
+    arguments = (RECIPES | _PART_RECIPES)[name](bench)
+    return warm_glyphparts(bench, "teach", *arguments, "--out", _path(bench, name))
 
 
 def model(bench: Bench, name: str) -> Path:
@@ -60,4 +68,4 @@ def model(bench: Bench, name: str) -> Path:
 
 
 def _path(bench: Bench, name: str) -> Path:
-    return bench.scratch / f"{name.replace(' ', '-')}.model"
+    return bench.models / f"{name.replace(' ', '-')}.model"

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import glyphparts as library
-from benchmarks.harness import Bench, Table, cpu_clock, glyphparts
+from benchmarks.harness import Bench
 from benchmarks.models import model
+from benchmarks.processes import cpu_clock, glyphparts
+from benchmarks.table import Table
 from glyphparts.inputs.labels import resolve_listed_path
+from glyphparts.inputs.records import read_records
 from glyphparts.peers import rapidocr
 from glyphparts.reports.scene_scores import score_scene, summarise
 from glyphparts.scenes.truth import Marks
-from glyphparts.stages.given_answers import read_records
 
 # Every other set is read by the model of IPAGothic.
 MODELS_OF_SET = {"latin": ["Rye"], "photos": ["bundled"], "empty": ["IPAGothic", "bundled"]}
@@ -40,15 +42,15 @@ def scene_sets(bench: Bench) -> list[SceneSet]:
     return sets
 
 
-def _spot(scenes: SceneSet, path: Path, method: str) -> tuple[list[dict[str, Any]], float, int]:
+def _spot(scenes: SceneSet, path: Path) -> tuple[list[dict[str, Any]], float, int]:
     """The records, the CPU seconds an image without start-up, and the command's peak MB."""
-    options = ["--model", path, "--method", method, "--workers", 1, "--format", "jsonl"]
-    done = glyphparts("spot", *scenes.paths, *options)
-    spotter = library.Spotter(path, method=method, workers=1)
+    options = ["--model", path, "--workers", 1, "--format", "jsonl"]
+    spotter = library.Spotter(path, workers=1)
     spotter(scenes.paths[0])
     with cpu_clock() as clock:
         spotter(scenes.paths)
-    return done.records, clock[0] / len(scenes.paths), round(done.peak_megabytes)
+    done = glyphparts("spot", *scenes.paths, *options)  # by now no kernel is left to compile
+    return done.records, clock[0] / len(scenes.paths), done.peak_megabytes
 
 
 def _row(scenes: SceneSet, records: list[dict[str, Any]], seconds: float) -> list[object]:
@@ -63,9 +65,8 @@ def _row(scenes: SceneSet, records: list[dict[str, Any]], seconds: float) -> lis
     return [f1, whole["recall"], whole["false"], corners, whole["oriented"], f"{seconds:.2f}"]
 
 
-def default_table(bench: Bench) -> Table:
-    table = Table(
-        "Scenes",
+def table(bench: Bench) -> Table:
+    result = Table(
         "Default options on one core. F1 in brackets is for the odd-numbered photographs. Corner "
         "error is the median and the 90th percentile, in character sizes. CPU time is for one "
         "image, with decoding and without start-up.",
@@ -73,27 +74,13 @@ def default_table(bench: Bench) -> Table:
     )
     for scenes in scene_sets(bench):
         for name in MODELS_OF_SET.get(scenes.name, ["IPAGothic"]):
-            with table.optional():
-                records, seconds, peak = _spot(scenes, model(bench, name), "default")
-                table.add(scenes.name, f"glyphparts, {name}", *_row(scenes, records, seconds), peak)
-        with table.optional():
+            with result.optional():
+                records, seconds, peak = _spot(scenes, model(bench, name))
+                result.add(
+                    scenes.name, f"glyphparts, {name}", *_row(scenes, records, seconds), peak
+                )
+        with result.optional():
             peer = rapidocr.run("scenes", scenes.paths)
             seconds = peer.cpu_seconds / len(scenes.paths)
-            table.add(scenes.name, "RapidOCR", *_row(scenes, peer.records, seconds), None)
-    return table
-
-
-def local_ransac_table(bench: Bench) -> Table:
-    table = Table(
-        "Local RANSAC",
-        "The paper's method on each sheet, on one core. CPU time is the mean for its set.",
-        ["Set", "Sheet", "Recall", "Precision", "CPU s"],
-    )
-    path = model(bench, "IPAGothic for local-ransac")
-    for scenes in scene_sets(bench):
-        if scenes.name.startswith("sheet"):
-            records, seconds, _ = _spot(scenes, path, "local-ransac")
-            for place, sheet in enumerate(scenes.paths):
-                scores = scenes.score(records, slice(place, place + 1))
-                table.add(scenes.name, sheet.stem, scores["recall"], scores["precision"], seconds)
-    return table
+            result.add(scenes.name, "RapidOCR", *_row(scenes, peer.records, seconds), None)
+    return result

@@ -8,8 +8,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from benchmarks.crops import CropSet, classify, crop_sets, per_cent
-from benchmarks.harness import Bench, Table, glyphparts
+from benchmarks.harness import Bench
 from benchmarks.models import RECIPES, model, teach
+from benchmarks.processes import glyphparts
+from benchmarks.table import Table
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.storage.model_file import read_model
 
@@ -27,16 +29,13 @@ _SAMPLES = 1000
 
 def time_table(bench: Bench) -> Table:
     table = Table(
-        "Teaching",
         "`glyphparts teach` as a whole process on all cores, with compiled kernels cached.",
         ["Taught", "Classes", "Seconds", "CPU seconds", "Peak MB", "Model MB"],
     )
-    with table.optional():
-        teach(bench, "one Latin font")  # which compiles the kernels
     for name in RECIPES:
         with table.optional():
             done, path = teach(bench, name), model(bench, name)
-            costs = done.seconds, done.cpu_seconds, round(done.peak_megabytes)
+            costs = done.seconds, done.cpu_seconds, done.peak_megabytes
             table.add(name, len(read_model(path).classes), *costs, path.stat().st_size / 1e6)
     return table
 
@@ -75,7 +74,6 @@ def _degraded_set(bench: Bench, font_path: Path, labels: Sequence[str]) -> CropS
 
 def taught_font_table(bench: Bench) -> Table:
     table = Table(
-        "A taught font",
         f"Per cent right on {_SAMPLES:,} blurred, noisy crops of 24 to 200 pixels, with case "
         "folded. Of characters that the font draws identically, one is asked. The last column "
         "leaves out I and l, which a sans-serif font draws as bars of nearly one shape.",
@@ -96,7 +94,6 @@ def taught_font_table(bench: Bench) -> Table:
 
 def extension_table(bench: Bench) -> Table:
     table = Table(
-        "Adding classes",
         f"Per cent right before and after `teach --base` adds {_ICONS} icons to the bundled model, "
         "with every class allowed.",
         ["Set", "Before", "After"],

@@ -1,62 +1,36 @@
-"""What a second worker gains, and what a running Prefect server saves."""
+"""What a second worker gains."""
 
-import json
 import shutil
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from benchmarks.harness import Bench, Table, glyphparts
-from benchmarks.models import listed_faces
-from glyphparts.flows.server import start_server
-from glyphparts.storage.workspace import Workspace
+from benchmarks.harness import Bench
+from benchmarks.paper import paper_run
+from benchmarks.runs import FlowRun, fresh_flow, run_flow
+from benchmarks.table import Table
 
-# The paper's extraction on a sample of its size: the parts of one method, and little else.
-_EXTRACTION = """
-preset = "paper"
-methods = "single-voting"
-baselines = []
-train_per_class = 150
-test_per_class = 1
-[words]
-copies = 1
-passes = 0
-"""
+_UNDISTORTED: dict[str, list[float]] = {
+    kind: [] for kind in ("rotation", "slant", "blur", "noise", "occlusion")
+}
 
 
 def table(bench: Bench) -> Table:
     result = Table(
-        "Workers and servers",
-        "Wall seconds of one stage, or of a whole process. The extraction has the paper preset's "
-        "settings, on 150 glyphs a class.",
-        ["Work", "One worker", "Two workers", "Speed-up"],
+        "Wall seconds of one stage, with its shards missing and all earlier ones in place.",
+        ["Work", "Stage", "One worker", "Two workers", "Speed-up", "Target"],
     )
-    with TemporaryDirectory(dir=bench.scratch) as name:
-        folder = Path(name)
-        (folder / "extraction.toml").write_text(_EXTRACTION)
-        fonts = [f"--fonts={path}" for path in listed_faces(bench)]
-        for title, stage, arguments in (
-            ("paper preset, extraction", "parts", ["run", folder / "extraction.toml", *fonts]),
-            ("sweep preset, evaluation", "predictions", ["sweep"]),
-        ):
-            workspace = folder / stage
-            one, two = (_stage_seconds(stage, workspace, arguments, n) for n in (1, 2))
-            result.add(title, one, two, f"{one / two:.2f}")
-        demo = ["run", "demo", "--workspace", folder / "demo"]
-        glyphparts(*demo)
-        result.add("unchanged demo, no server", None, glyphparts(*demo).seconds, None)
-        with start_server(Workspace.at(folder / "demo")) as server:
-            server.wait()
-            done = glyphparts(*demo, variables={"PREFECT_API_URL": f"{server.url}/api"})
-        result.add("unchanged demo, server running", None, done.seconds, None)
+
+    def add(title: str, stage: str, *runs: FlowRun) -> None:
+        one, two = (run.stage_seconds[stage] for run in runs)
+        result.add(title, f"`{stage}`", one, two, f"{one / two:.2f}", 1.7)
+
+    with result.optional():
+        two = paper_run(bench)
+        shutil.rmtree(two.workspace / "shards" / "parts")
+        add("paper preset, extraction", "parts", two.again("--workers", 1), two)
+    # The same models, with little to evaluate.
+    built = fresh_flow(bench, "sweep", bench.config(preset="sweep", sweep=_UNDISTORTED))
+    sweeps = []
+    for workers in (1, 2):
+        shutil.rmtree(built.workspace / "shards" / "predictions")
+        sweeps.append(run_flow(built.workspace, "sweep", "sweep", "--workers", workers))
+    add("sweep preset, evaluation", "predictions", *sweeps)
     return result
-
-
-def _stage_seconds(stage: str, workspace: Path, arguments: list[object], workers: int) -> float:
-    """Time one stage from nothing. A first run fills the other stages, and compiles kernels."""
-    command = [*arguments, "--workspace", workspace, "--json"]
-    if not workspace.exists():
-        glyphparts(*command)
-    shutil.rmtree(workspace / "shards" / stage)
-    (summary,) = glyphparts(*command, "--workers", workers).records
-    figures = json.loads(Path(summary["report"]).with_name("report.json").read_text())
-    return next(float(row["seconds"]) for row in figures["stages"] if row["stage"] == stage)

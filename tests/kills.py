@@ -1,5 +1,6 @@
 """Kill runs at seeded moments and check how they end and resume. `make stress` runs all of them."""
 
+import argparse
 import json
 import os
 import random
@@ -16,6 +17,7 @@ from flow_helpers import COMMAND, make_project, predictions_of, running, wait_fo
 MOMENTS = [(signal.SIGKILL, seed) for seed in range(20)] + [
     (number, seed) for number in (signal.SIGINT, signal.SIGTERM) for seed in range(20, 24)
 ]
+SAMPLE = [*MOMENTS[1:5], (signal.SIGINT, 20), (signal.SIGTERM, 21)]  # for `make bench`
 
 
 def shard_files(workspace):
@@ -81,21 +83,22 @@ def check_resumption(config, workspace, expected, environment=None):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sample", action="store_true", help=f"only {len(SAMPLE)} of the moments")
+    moments = SAMPLE if parser.parse_args().sample else MOMENTS
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         config = make_project(folder)
         expected = finish(config, folder / "undisturbed")["report"]
         shards = len(shard_files(folder / "undisturbed"))
-        for number, seed in MOMENTS:
+        for number, seed in moments:
             workspace = folder / f"{number.name}-{seed}"
             ended, gone = kill_run(config, workspace, number, seed, shards)
             assert ended < 10
             kept = check_resumption(config, workspace, expected, without_server())
-            print(
-                f"{number.name} {seed}: ended in {ended:.1f} s, children in {gone:.1f} s; "
-                f"resumed with {kept} of {shards} shards",
-                flush=True,
-            )
+            moment = {"signal": number.name, "seed": seed, "kept": kept, "shards": shards}
+            times = {"seconds": round(ended, 2), "children_seconds": round(gone, 2)}
+            print(json.dumps(moment | times), flush=True)
 
 
 if __name__ == "__main__":
