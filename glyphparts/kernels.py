@@ -31,10 +31,11 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     A caller optimises all of its callees again, so give `inline="always"` to a kernel that mostly
     chains others. That costs nothing at run time, and saves up to a second of the first call.
     """
+    options["no_cfunc_wrapper"] = True  # no C code calls them
     options.setdefault("fastmath", False)  # or it takes that of whichever caller comes first
 
     def compile_lazily(function: Function) -> Function:
-        dispatcher: Any = njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+        dispatcher: Any = njit(nogil=True, **options)(function)
         try:
             dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
         except RuntimeError:  # no folder can be written to, as in a read-only container

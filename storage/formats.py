@@ -42,6 +42,7 @@ class Parquet:
 
     schema: pa.Schema
     bulky: bool = False  # not compressed, and checked in full when read but not when reused
+    columns: tuple[str, ...] | None = None  # to read, when not all are needed
     suffix: ClassVar[str] = ".parquet"
 
     def write(self, value: pa.Table | Mapping[str, Any], file: IO[bytes]) -> None:
@@ -62,7 +63,7 @@ class Parquet:
 
     def read(self, workspace: Workspace, name: str) -> pa.Table:
         data = pa.BufferReader(_read_sealed(workspace, name))
-        return pq.ParquetFile(data).read(use_threads=False)
+        return pq.ParquetFile(data).read(self.columns, use_threads=False)
 
     def check(self, workspace: Workspace, name: str) -> None:
         if not self.bulky:

@@ -37,14 +37,16 @@ class Reader(ABC, Generic[Job, Result]):
         """Results in order, in constant memory. A bad image gives a result with an `error`.
 
         The limit on BLAS's threads is process-wide, and would slow the caller's own code. So images
-        are read in rounds, between which nothing runs and nothing is limited.
+        are read in rounds, between which nothing runs and nothing is limited. The rounds
+        start short, so that the first results come soon.
         """
         jobs = self._jobs(images)
-        further = self._ROUND * max((self._workers or worker_count()) - 1, 0)
+        further, most = 0, self._ROUND * max((self._workers or worker_count()) - 1, 0)
         for first in jobs:
             with self._running(chain([first], islice(jobs, further))) as answers:
                 results = list(answers)
             yield from results
+            further = min(2 * further + 1, most)
 
     def reading(self, images: ImageSources) -> AbstractContextManager[Iterator[Result]]:
         """Like `stream`, without its pauses: the limits on threads hold for the whole block."""

@@ -76,7 +76,7 @@ class Explainer:
             "A class's distance is the sum of the figures under its parts. Green is the nearer."
         )
         if matches[0][0].sum() > matches[-1][0].sum():
-            legend += " Other views of this doubtful crop decided for the winner."
+            legend += " A closer look at this doubtful crop decided for the winner."
         ImageDraw.Draw(sheet).text((_MARGIN, sheet.height - 30), legend, _FARTHER, self._font)
         return sheet
 

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from glyphparts.augment import CLUTTER
 from glyphparts.classification import Ranking
+from glyphparts.classification.proportions import Proportions
 from glyphparts.glyph import Floats, Indices, Pixels
 from glyphparts.parts.bareness import is_bare
 from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_crops
 from glyphparts.parts.views import VIEWS, describe_views
+from glyphparts.spotting import templates
 from glyphparts.storage.model_file import Model
 from glyphparts.words.lexicon import SECTION, Lexicon
 from glyphparts.words.matching import match_words, softmax
@@ -21,6 +23,7 @@ SHORTLIST = 8
 _NO_CHARACTER = 0.9  # how sure of clutter it must be to give no answer
 _MAYBE_BARE = 0.15  # and how sure, to look whether the crop is bare paper
 _SURE = 0.5  # below this, a crop gets other views
+_RUNNER_UP = 0.15  # and above this, the second answer gets a closer look
 _BATCH = 256
 
 
@@ -46,6 +49,7 @@ class Recogniser:
         self._junk_kinds = np.eye(4, dtype=np.float32)[-1 - owners[self._junk]]
         # No further view tells c from C, so a doubt between them does not count.
         self._letters = np.unique([c.label.upper() for c in model.classes], return_inverse=True)[1]
+        self._proportions = Proportions(templates.Templates(**model.sections[templates.SECTION]))
         self._index = faiss.IndexFlatL2(self.lexicon.centres.shape[1])
         self._index.add(self.lexicon.centres[self._answers])
 
@@ -81,6 +85,7 @@ class Recogniser:
         for start in range(0, len(images), _BATCH):
             batch = images[start : start + _BATCH]
             verdict = self._consider(batch, max(top, SHORTLIST))
+            self._settle_ties(batch, verdict)
             # The user cropped one upright character or none, so the other junk is ruled out.
             clutter = verdict.junk[:, CLUTTER - 1, None]
             total = verdict.probability.sum(axis=1, keepdims=True) + clutter
@@ -112,6 +117,14 @@ class Recogniser:
             verdict.probability[rows] = shares[:, :width] / (1 + VIEWS)
             verdict.junk[rows] = junk / (1 + VIEWS)
         return verdict
+
+    def _settle_ties(self, images: Sequence[Pixels], verdict: Verdict) -> None:
+        for row in np.flatnonzero((verdict.probability[:, 1:2] > _RUNNER_UP).any(axis=1)).tolist():
+            classes, shares = verdict.classes[row], verdict.probability[row]
+            weighed = shares[:2] * (self._proportions.odds(images[row], *classes[:2].tolist()), 1)
+            shares[:2] = weighed * shares[:2].sum() / weighed.sum()
+            order = np.argsort(-shares, kind="stable")
+            classes[:], shares[:] = classes[order], shares[order]
 
 
 def _by_class(owners: Indices, shares: Floats) -> tuple[Indices, Floats]:

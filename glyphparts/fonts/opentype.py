@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import uharfbuzz as hb
@@ -50,13 +51,17 @@ class OpenTypeFont:
         self.style = self._name(style_ids)
 
     def _name(self, name_ids: tuple[int, ...]) -> str:
-        entries = self._face.list_names()
         for name_id in name_ids:
-            languages = [None, *(each.language for each in entries if each.name_id == name_id)]
-            for language in languages:
+            if name := self._face.get_name(name_id):
+                return str(name)
+            for language in (each.language for each in self._names if each.name_id == name_id):
                 if name := self._face.get_name(name_id, language):
                     return str(name)
         return ""
+
+    @cached_property
+    def _names(self) -> list[hb.OTNameEntry]:
+        return list(self._face.list_names())
 
     def character_map(self) -> tuple[set[int], bool]:
         """Its code points, and whether they come from a symbol character map."""

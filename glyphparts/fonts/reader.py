@@ -6,7 +6,7 @@ import io
 import string
 import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
@@ -25,7 +25,7 @@ _MAX_FACES = 1000
 _JAPANESE_LETTERS = "あのアン一日人"
 _BOX_SHAPED = set("0OoD?□▯☐█■口ロ")  # a font may rightly draw these as it draws its .notdef
 _USUAL_SPACE = 0.25  # ems
-_SURROGATES = range(0xD800, 0xE000)
+_SURROGATE_BLOCK = 0xD800 >> 11
 
 
 class Font(Protocol):
@@ -45,10 +45,7 @@ def read_faces(path: Path) -> list[Face]:
     file_hash = hashlib.sha256(_contents(path)[0]).hexdigest()
     for index, instance, font in _fonts(path):
         codes, symbol = font.character_map()
-        valid = (
-            code for code in codes if 0x20 < code <= sys.maxunicode and code not in _SURROGATES
-        )
-        coverage = "".join(map(chr, sorted(valid)))
+        coverage = _characters(codes)
         if not coverage:
             continue
         content_hash = hashlib.sha256(f"{file_hash}/{index}/{instance}".encode()).hexdigest()
@@ -58,6 +55,13 @@ def read_faces(path: Path) -> list[Face]:
     if not faces:
         raise FontError("it maps no characters to glyphs")
     return faces
+
+
+def _characters(codes: Collection[int]) -> str:
+    """Those that can be typed, in order. Some faces map tens of thousands."""
+    points = np.sort(np.fromiter(codes, "<u4", len(codes)))
+    valid = (points > 0x20) & (points <= sys.maxunicode) & (points >> 11 != _SURROGATE_BLOCK)
+    return points[valid].tobytes().decode("utf-32-le")
 
 
 def read_names(path: Path) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ import string
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
 
@@ -37,7 +37,7 @@ _RANGE = re.compile(rf"{CODE_POINT.pattern}(?:-|\.\.)(?:U\+)?([0-9A-F]{{4,6}})",
 _INVISIBLE = ("Cc", "Cf", "Cs", "Zl", "Zp", "Zs")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Characters:
     """What `--chars` and `--charset` ask for. False when neither was given."""
 
@@ -61,14 +61,17 @@ class Characters:
         return [each for each in charset("ascii") + charset("japanese") if each in covered]
 
     def allows(self, label: str) -> bool:
-        return self.everything or not self.labels or label in self.labels
+        return self.everything or not self.labels or label in self._wanted
+
+    @cached_property
+    def _wanted(self) -> frozenset[str]:
+        return frozenset(self.labels)
 
     def allowed(self, classes: Sequence[CharacterClass]) -> NDArray[np.bool_]:
         """(C,) whether each class of a model may be an answer."""
         if self.everything or not self.labels:
             return np.ones(len(classes), np.bool_)
-        wanted = set(self.labels)
-        allowed = np.array([not wanted.isdisjoint(each.labels) for each in classes], np.bool_)
+        allowed = np.array([any(map(self.allows, each.labels)) for each in classes], np.bool_)
         if not allowed.any():
             raise UsageError("the model has none of the characters of --chars and --charset")
         return allowed

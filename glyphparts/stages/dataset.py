@@ -28,6 +28,7 @@ from glyphparts.stages.glyphs import (
 from glyphparts.stages.pictures import HashedImage, batch_images, cut_glyphs, load_images
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.shards import Shard, fingerprint
+from glyphparts.workers import thread_map
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,12 +106,12 @@ def render_faces(
     runner: Runner, catalogue: Catalogue, characters: Characters, config: Config
 ) -> GlyphSet:
     with runner.measure("catalogue"):
-        files = {path: runner.share(path) for path in {face.path for face in catalogue.faces}}
+        paths = list({face.path for face in catalogue.faces})
+        files = dict(zip(paths, thread_map(runner.share, paths), strict=True))
     sources, jobs = [], []
-    offered, asked = set[str](), set[str]()
+    asked = set[str]()
     for face in catalogue.faces:
         labels = characters.to_teach(face)
-        offered.update(face.coverage)
         asked.update(labels)
         shared = SharedFace(files[face.path], face.index, face.instance)
         for start in range(0, len(labels) or 1, LABELS_PER_SHARD):
@@ -120,6 +121,7 @@ def render_faces(
     glyphs, empty = _collect(sources, runner.run(jobs))
     stop_helpers()
     unusable = [SkippedFont(each.path, _why_empty(why)) for each, why in empty.items()]
+    offered = set[str]().union(*{face.coverage for face in catalogue.faces})  # siblings share one
     glyphs = replace(
         glyphs,
         skipped_fonts=tuple(dict.fromkeys([*catalogue.skipped, *unusable])),

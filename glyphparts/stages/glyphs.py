@@ -1,7 +1,7 @@
 """Glyph shards: one face's characters, or one batch of labelled images, cut to their ink."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +29,7 @@ GLYPHS = pa.schema(
         *((metric, pa.float64()) for metric in _METRICS),
     ]
 )
+_OUTCOMES = Parquet(GLYPHS, columns=("label", "skipped"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +101,6 @@ def read_glyphs(shard: Shard[pa.Table]) -> list[Glyph]:
 
 def read_outcomes(shard: Shard[pa.Table]) -> tuple[list[str], list[str]]:
     """The labels of a shard's glyphs, and the reason for each skipped one."""
-    table = shard.read().select(["label", "skipped"]).to_pydict()
+    table = replace(shard, format=_OUTCOMES).read().to_pydict()
     rows = list(zip(table["label"], table["skipped"], strict=True))
     return [label for label, why in rows if why is None], [why for _, why in rows if why]
