@@ -97,7 +97,7 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > 2 * workers:
+            if len(pending) > 4 * workers:  # enough to pass one slow item
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

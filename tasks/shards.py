@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from prefect.client.schemas.objects import State
 from prefect.settings import PREFECT_API_URL
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from glyphparts.crew import Crew
 from glyphparts.errors import GlyphpartsError, UsageError
 from glyphparts.progress import log
 from glyphparts.stages.runner import Runner
@@ -45,9 +46,11 @@ class Batch:
     Not a dataclass, because Prefect would search every field of every job for futures.
     """
 
-    def __init__(self, queue: deque[Job[Any]], workspace: Workspace, cores: int | None) -> None:
+    def __init__(
+        self, queue: deque[Job[Any]], build: Callable[[Job[Any]], None], cores: int | None
+    ) -> None:
         self.queue = queue
-        self.workspace = workspace
+        self.build_job = build
         self.cores = cores
         self.built = 0
         self.abandoned = False
@@ -57,7 +60,7 @@ class Batch:
         with use_workers(self.cores), until(lambda: self.abandoned), suppress(CancelledError):
             while not self.abandoned and (job := self._job or self._take()):
                 self._job = job
-                job.build(self.workspace)
+                self.build_job(job)
                 self._job, self.built = None, self.built + 1
 
     def _take(self) -> Job[Any] | None:
@@ -118,11 +121,12 @@ class PrefectRunner(Runner):
         """
         queue, count = deque(jobs), min(len(jobs), worker_count())
         cores = 1 if count > 1 else worker_count()  # a job that runs alone may use every core
-        batches = [Batch(queue, self.workspace, cores) for _ in range(count)]
+        stage, build = jobs[0].stage, partial(Job.build, workspace=self.workspace)
+        crew = Crew(build, lambda: partial(partial, build), count if stage.holds_gil else 1)
+        batches = [Batch(queue, crew, cores) for _ in range(count)]
         running: set[Any] = set()
         try:
-            name = jobs[0].stage.name
-            running.update(self._submit(self._threads, name, batches, each) for each in batches)
+            running.update(self._submit(self._threads, stage.name, batches, b) for b in batches)
             while running:
                 ended, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
                 for future in ended:
@@ -132,6 +136,7 @@ class PrefectRunner(Runner):
             for batch in batches:
                 batch.abandoned = True
             wait(running, _WIND_DOWN_SECONDS)
+            crew.close()
 
     def _on_cluster(self, jobs: Sequence[Job[Any]]) -> Generator[int, None, None]:
         import distributed
@@ -139,8 +144,8 @@ class PrefectRunner(Runner):
         client, name = self._cluster.client, jobs[0].stage.name
         count = min(len(jobs), _BATCHES_PER_THREAD * max(1, sum(client.nthreads().values())))
         cuts = [len(jobs) * place // count for place in range(count + 1)]
-        cores = 1 if count > 1 else None
-        batches = [Batch(deque(jobs[a:b]), self.workspace, cores) for a, b in pairwise(cuts)]
+        cores, build = 1 if count > 1 else None, partial(Job.build, workspace=self.workspace)
+        batches = [Batch(deque(jobs[a:b]), build, cores) for a, b in pairwise(cuts)]
         # Workers on other machines cannot report to a server on our loopback, and need not.
         reports = _is_loopback(client.scheduler.address) or not _is_loopback(
             PREFECT_API_URL.value()

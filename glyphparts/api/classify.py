@@ -64,6 +64,8 @@ class Classifier(Reader[Batch, CropResult]):
         ]
         self._min_confidence, self._workers = min_confidence, workers
         self._libraries = ThreadpoolController()  # finding them takes far longer than one crop
+        twin = {"chars": chars, "charset": charset, "min_confidence": min_confidence}
+        self._twin = twin if method == DEFAULT_CROP_METHOD and explain is None else None
         self._explainer = None
         if explain is not None:
             from glyphparts.classification.explanation import Explainer
@@ -73,6 +75,9 @@ class Classifier(Reader[Batch, CropResult]):
     def _jobs(self, images: ImageSources) -> Iterator[Batch]:
         sources = name_sources(images)
         return iter(lambda: list(islice(sources, _BATCH)), [])
+
+    def _sources(self, job: Batch) -> list[ImageSource]:
+        return [source for _, source in job]
 
     @contextmanager
     def _bounded(self, alone: bool) -> Iterator[None]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from glyphparts.inputs.images import Page
+from glyphparts.publish import publish_file
 
 _DRAWN = ".spotted"
 
@@ -31,5 +32,7 @@ class Drawings:
 
     def save(self, picture: Image.Image, stem: str, page: Page) -> None:
         number = f".page{page.page}" if page.page else ""
-        kind = ".jpg" if page.name.lower().endswith((".jpg", ".jpeg", ".heic")) else ".png"
-        picture.save(self._folder / f"{stem}{number}{_DRAWN}{kind}", quality=90, compress_level=3)
+        is_photograph = page.name.lower().endswith((".jpg", ".jpeg", ".heic"))
+        suffix, format = (".jpg", "JPEG") if is_photograph else (".png", "PNG")
+        with publish_file(self._folder / f"{stem}{number}{_DRAWN}{suffix}") as file:
+            picture.save(file, format, quality=90, compress_level=3)

@@ -1,13 +1,23 @@
 """What `Classifier` and `Spotter` share: many images in, results out in order, on bounded cores."""
 
 import inspect
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar
 
-from glyphparts.inputs.images import ImageSources, is_single_image
+from PIL import Image
+
+from glyphparts.crew import Crew
+from glyphparts.helpers import Factory
+from glyphparts.inputs.images import ImageSource, ImageSources, is_single_image
+from glyphparts.spotting import templates
+from glyphparts.storage.model_file import Model
+from glyphparts.words import lexicon
 from glyphparts.workers import thread_map, use_workers, worker_count
 
 Job = TypeVar("Job")
@@ -19,10 +29,16 @@ Options = ParamSpec("Options")
 class Reader(ABC, Generic[Job, Result]):
     _ROUND: ClassVar[int]  # jobs for each further worker: enough that they seldom wait for the last
     _workers: int | None
+    # The keywords that make an equal reader in a helper process; None keeps the work in this one.
+    _twin: dict[str, Any] | None
+    model: Model
 
     @abstractmethod
     def _jobs(self, images: ImageSources) -> Iterator[Job]:
         """The shares of work that one thread takes at a time."""
+
+    @abstractmethod
+    def _sources(self, job: Job) -> Iterable[ImageSource]: ...
 
     @abstractmethod
     def _read(self, job: Job) -> list[Result]: ...
@@ -42,26 +58,54 @@ class Reader(ABC, Generic[Job, Result]):
         """
         jobs = self._jobs(images)
         further, most = 0, self._ROUND * max((self._workers or worker_count()) - 1, 0)
-        for first in jobs:
-            with self._running(chain([first], islice(jobs, further))) as answers:
-                results = list(answers)
-            yield from results
-            further = min(2 * further + 1, most)
-
-    def reading(self, images: ImageSources) -> AbstractContextManager[Iterator[Result]]:
-        """Like `stream`, without its pauses: the limits on threads hold for the whole block."""
-        return self._running(self._jobs(images))
+        with self._crew() as read:
+            for first in jobs:
+                with self._running(read, chain([first], islice(jobs, further))) as answers:
+                    results = list(answers)
+                yield from results
+                further = min(2 * further + 1, most)
 
     @contextmanager
-    def _running(self, jobs: Iterator[Job]) -> Iterator[Iterator[Result]]:
+    def reading(self, images: ImageSources) -> Iterator[Iterator[Result]]:
+        """Like `stream`, without its pauses: the limits on threads hold for the whole block."""
+        with self._crew() as read, self._running(read, self._jobs(images)) as answers:
+            yield answers
+
+    @contextmanager
+    def _crew(self) -> Iterator[Callable[[Job], list[Result]]]:
+        workers = 1 if self._twin is None else self._workers or worker_count()
+        with closing(Crew(self._read, self._factory, workers)) as crew:
+            yield lambda job: (crew if all(map(_travels, self._sources(job))) else self._read)(job)
+
+    def _factory(self) -> Factory:
+        """It holds the model itself, whose file may have been replaced since it was opened."""
+        names = lexicon.SECTION, templates.SECTION
+        model = replace(self.model, sections={n: dict(self.model.sections[n]) for n in names})
+        return partial(_read_of, type(self), model, self._twin or {})
+
+    @contextmanager
+    def _running(
+        self, read: Callable[[Job], list[Result]], jobs: Iterator[Job]
+    ) -> Iterator[Iterator[Result]]:
         first = list(islice(jobs, 2))
         alone = len(first) < 2
         with self._bounded(alone):
             spread = map if alone else thread_map  # one job has all the workers
-            yield (each for results in spread(self._read, chain(first, jobs)) for each in results)
+            yield (each for results in spread(read, chain(first, jobs)) for each in results)
 
     def _bounded(self, alone: bool) -> AbstractContextManager[None]:
         return use_workers(self._workers)
+
+
+def _read_of(reader: Any, model: Model, options: dict[str, Any]) -> Any:
+    return reader(model, **options, workers=1)._read
+
+
+def _travels(source: ImageSource) -> bool:
+    """Pickling loses some of an image's tags, and a path such as /dev/fd/3 is this process's."""
+    if isinstance(source, str | os.PathLike):
+        return not os.fspath(source).startswith(("/dev/", "/proc/"))
+    return not isinstance(source, Image.Image)
 
 
 class ReadOnce(Protocol[Options, Answer_co]):

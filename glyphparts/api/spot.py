@@ -3,7 +3,7 @@
 import operator
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import islice
 from numbers import Real
 from pathlib import Path
@@ -74,6 +74,10 @@ class Spotter(Reader[Job, SpotResult]):
         options = SpotOptions(min_size, max_angle)
         self._reader = SceneReader(self.model, method, characters, options, min_confidence)
         self._drawings, self._workers = None if draw is None else Drawings(draw), workers
+        twin: dict[str, Any]
+        twin = {"chars": chars, "charset": charset, "min_confidence": min_confidence, "find": find}
+        twin |= {"regions": self._regions, "draw": draw and Path(draw).absolute()}
+        self._twin = twin | asdict(options) if method == DEFAULT_SCENE_METHOD else None
 
     def __call__(self, images: ImageSources) -> SpotResult | list[SpotResult]:
         """One result for one image; a list for a batch, a folder, several pages or a search."""
@@ -95,6 +99,9 @@ class Spotter(Reader[Job, SpotResult]):
                 yield name, source, ""
             elif not self._drawings.holds(Path(name)):  # their folder may be among those searched
                 yield name, source, self._drawings.new_stem(name)
+
+    def _sources(self, job: Job) -> list[ImageSource]:
+        return [job[1]]
 
     def _read(self, job: Job) -> list[SpotResult]:
         name, source, stem = job

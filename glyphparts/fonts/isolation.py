@@ -1,54 +1,27 @@
 """Helper processes that read fonts, so that one which crashes a C library costs only itself.
 
-Each thread that is reading has a helper of its own, so threads read in parallel. A helper ends
-when its pipe closes, and so never outlives this process, however that ends.
+Each thread that is reading has a helper of its own, so threads read in parallel.
 """
 
 import atexit
 import os
-import pickle
-import subprocess
 import sys
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from glyphparts.errors import FontError, GlyphpartsError
+from glyphparts.helpers import GONE, Helper
 
 _SECONDS = 15.0
 _SECONDS_PER_BYTE = 20e-6  # unpacking a WOFF2 in Python is slow
 _WATCHDOG_STATUS = 1  # faulthandler's; a crash gives a signal
-_PIPE_FAULTS = (EOFError, OSError, pickle.UnpicklingError)
+_FACTORY = partial(resolve_name, "glyphparts.fonts.helper:answer")
 
-
-class _Helper:
-    def __init__(self) -> None:
-        # The helper must import the same package as we did, and nothing from the user's folder.
-        paths = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "glyphparts.fonts.helper"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | paths,
-        )
-        self.ready = False
-
-    def ask(self, request: object) -> Any:
-        assert self.process.stdin and self.process.stdout
-        if not self.ready:
-            self.ready = pickle.load(self.process.stdout) == "ready"
-        pickle.dump(request, self.process.stdin)
-        self.process.stdin.flush()
-        return pickle.load(self.process.stdout)
-
-    def stop(self) -> None:
-        with suppress(OSError), self.process:  # which closes the pipes and waits
-            self.process.kill()
-
-
-_idle: deque[_Helper] = deque()
+_idle: deque[Helper] = deque()
 
 
 def call_reader(function: str, path: Path, *arguments: object) -> Any:
@@ -57,13 +30,15 @@ def call_reader(function: str, path: Path, *arguments: object) -> Any:
         raise FontError("not a readable file" if os.path.exists(path) else "no such file")
     seconds = _SECONDS + _SECONDS_PER_BYTE * path.stat().st_size
     # The font may be innocent (a kill, a pause with Ctrl-Z), so a new helper tries again.
-    for attempt in (_idle_helper, _Helper):
+    for attempt in (_idle_helper, Helper):
         helper = attempt()
         try:
-            answer = helper.ask((function, (path.absolute(), *arguments), seconds))
+            if not helper.ready:
+                helper.prepare(_FACTORY)
+            answer = helper(function, (path.absolute(), *arguments), seconds)
         except BaseException as error:
             helper.stop()
-            if not isinstance(error, _PIPE_FAULTS):
+            if not isinstance(error, GONE):
                 raise
         else:
             _idle.append(helper)
@@ -79,11 +54,11 @@ def call_reader(function: str, path: Path, *arguments: object) -> Any:
     raise FontError("it crashes the font library")
 
 
-def _idle_helper() -> _Helper:
+def _idle_helper() -> Helper:
     try:
         return _idle.pop()
     except IndexError:
-        return _Helper()
+        return Helper()
 
 
 @atexit.register

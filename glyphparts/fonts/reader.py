@@ -61,7 +61,7 @@ def _characters(codes: Collection[int]) -> str:
     """Those that can be typed, in order. Some faces map tens of thousands."""
     points = np.sort(np.fromiter(codes, "<u4", len(codes)))
     valid = (points > 0x20) & (points <= sys.maxunicode) & (points >> 11 != _SURROGATE_BLOCK)
-    return points[valid].tobytes().decode("utf-32-le")
+    return str(points[valid].tobytes(), "utf-32-le")
 
 
 def read_names(path: Path) -> list[tuple[str, str]]:

@@ -32,7 +32,7 @@ from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.sampling import Records
 from glyphparts.spotting.seeds import find_seeds, stand_out
 from glyphparts.spotting.settled import Settled
-from glyphparts.spotting.shapes import ShapeIndex, shapes_of_groups
+from glyphparts.spotting.shapes import BATCH, ShapeIndex, shapes_of_groups
 from glyphparts.spotting.templates import Templates
 
 _MODEST_IMAGE = 3e6  # pixels
@@ -40,7 +40,6 @@ _LARGEST = 120  # pixels of the level; a coarser one has larger characters
 # How far below the best score each further match may be. A cipher has many turned twins.
 _WHOLE_MARGINS = np.array([0.06, 0.06, 0.06, 0.05, 0.015, 0.01, 0.01, 0.01], np.float32)
 _PART_MARGINS = np.full(6, 0.06, np.float32)
-_BATCH = 256  # keeps the search's arrays in the processor's cache
 
 
 def inkiness_of(records: Records) -> Floats:
@@ -154,8 +153,8 @@ class Proposer:
     def _look_up(self, groups: Groups, index: ShapeIndex, margins: Floats, least: float) -> Guesses:
         groups = groups[groups.sizes < _LARGEST * groups.scale]
         return joined(
-            _best_matches(groups[at : at + _BATCH], index, margins, least, self._templates)
-            for at in range(0, len(groups.records) if len(index) else 0, _BATCH)
+            _best_matches(groups[at : at + BATCH], index, margins, least, self._templates)
+            for at in range(0, len(groups.records) if len(index) else 0, BATCH)
         )
 
 

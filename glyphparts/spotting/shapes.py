@@ -16,6 +16,7 @@ from glyphparts.spotting.groups import Groups
 from glyphparts.spotting.pyramid import read_only
 from glyphparts.spotting.sampling import BORDER, Records, framed, kernel, resample, smooth
 
+BATCH = 256  # shapes at a time, which keeps the arrays in the processor's cache
 _GRID = 28
 _RADIUS = 2.7  # of the grid, in standard deviations of the ink
 _HARMONICS = 12
@@ -54,16 +55,23 @@ def shapes_of_groups(groups: Groups) -> Shapes:
     return Shapes(_expand(maps), frames)
 
 
+def _shapes_of_pictures(pictures: Sequence[Pixels]) -> Shapes:
+    maps, frames = _blank(len(pictures))
+    for at, picture in enumerate(pictures):
+        _normalise(framed(read_only(picture)), maps[at], frames[at])
+    return Shapes(_expand(maps), frames)
+
+
 class ShapeIndex:
     """Pictures that are ready to be searched, each a template or a part of one."""
 
     def __init__(self, pictures: Sequence[Pixels], rows: Indices) -> None:
         """`rows` are their templates, whose size they have."""
-        maps, frames = _blank(len(rows))
-        for at, picture in enumerate(pictures):
-            _normalise(framed(read_only(picture)), maps[at], frames[at])
+        starts = range(0, len(rows) or 1, BATCH)
+        batches = [_shapes_of_pictures(pictures[at : at + BATCH]) for at in starts]
+        frames = np.concatenate([each.frames for each in batches])
         self._rows = rows
-        self._shapes = Shapes(_expand(maps), frames)
+        self._shapes = Shapes(np.concatenate([each.harmonics for each in batches]), frames)
         magnitudes = self._shapes.magnitudes()
         self._axes, self._keys = compress(magnitudes, _KEY_LENGTH)
         self._elongations = _elongations(frames)

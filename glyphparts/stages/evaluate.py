@@ -127,7 +127,7 @@ def import_model(runner: Runner, path: Path) -> Shard[Model]:
     return shard
 
 
-@stage("predictions", version=2, format=Parquet(ANSWERS))
+@stage("predictions", version=2, format=Parquet(ANSWERS), holds_gil=True)
 def predict(
     model: Shard[Model], method: str, characters: Characters, queries: Shard[pa.Table]
 ) -> pa.Table:

@@ -29,6 +29,7 @@ class Stage(Generic[Arguments, Value]):
         version: int,
         format: Format[Value],
         local: bool,
+        holds_gil: bool,
     ) -> None:
         functools.update_wrapper(self, function)
         self.function = function
@@ -36,6 +37,7 @@ class Stage(Generic[Arguments, Value]):
         self.version = version
         self.format = format
         self.local = local
+        self.holds_gil = holds_gil
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> "Job[Value]":
         return Job(self, args, kwargs)
@@ -65,7 +67,10 @@ class Job(Generic[Value]):
 
 
 def stage(
-    name: str, *, version: int, format: Format[Value], local: bool = False
+    name: str, *, version: int, format: Format[Value], local: bool = False, holds_gil: bool = False
 ) -> Callable[[Callable[Arguments, Value]], Stage[Arguments, Value]]:
-    """Declare a stage. A `local` one reads this machine's files, so never goes to a cluster."""
-    return lambda function: Stage(function, name, version, format, local)
+    """Declare a stage. A `local` one reads this machine's files, so never goes to a cluster.
+
+    The flows give one that `holds_gil` much of the time to helper processes, if it takes long.
+    """
+    return lambda function: Stage(function, name, version, format, local, holds_gil)

@@ -20,14 +20,12 @@ def build(results: Results) -> Section:
 
 
 def _recall(results: Results) -> pd.DataFrame:
-    """Of each index against exact search, which a section stores as `recall`."""
+    """Of each index against exact search, which its section stores."""
     sections = results.model.sections if results.model else {}
     rows = [
-        (name, search, 100 * float(recall))
+        (name, search, 100 * float(sections[name][key][0]))
         for name in sections
-        if "recall" in sections[name]
-        for search, recall in zip(
-            ("quick", "thorough"), sections[name]["recall"].flat, strict=False
-        )
+        for search, key in (("quick", "recall"), ("thorough", "thorough_recall"))
+        if key in sections[name]
     ]
     return pd.DataFrame(rows, columns=["section", "search", "recall"])

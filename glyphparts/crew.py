@@ -1,0 +1,76 @@
+"""Helper processes for long work that holds the GIL too much for threads to share it."""
+
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+from glyphparts.helpers import GONE, Factory, Helper
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SECONDS_TO_HIRE = 1.0  # about what a helper takes to start, so that short work pays nothing
+_BYTES_TO_HIRE = 10**9  # of free memory for each; one takes a third of that
+
+
+class Crew(Generic[Item, Result]):
+    """A function for `workers` threads to call. In time, all but one pass their items to helpers.
+
+    `factory` gives a helper the same function. Whatever a helper fails at is done here instead, so
+    errors are raised as if there were none.
+    """
+
+    def __init__(
+        self, function: Callable[[Item], Result], factory: Callable[[], Factory], workers: int
+    ) -> None:
+        self._function, self._factory = function, factory
+        # In a frozen application, the executable is not Python.
+        self._vacancies = 0 if getattr(sys, "frozen", False) else workers - 1
+        self._hired: list[Helper] = []
+        self._idle: deque[Helper] = deque()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._began: float | None = None
+
+    def close(self) -> None:
+        with self._lock:
+            self._vacancies, self._closed = 0, True
+        for helper in self._hired:
+            helper.stop()
+
+    def __call__(self, item: Item) -> Result:
+        self._hire()
+        with suppress(IndexError, ValueError, *GONE):  # none is idle, or it is stopped or dead
+            helper = self._idle.pop()
+            answer: Result = helper(item)
+            self._idle.append(helper)
+            return answer
+        if self._closed:
+            raise CancelledError
+        result = self._function(item)
+        self._began = self._began or time.monotonic()  # the first item may have had to compile
+        return result
+
+    def _hire(self) -> None:
+        with self._lock:
+            waited = self._began and time.monotonic() - self._began > _SECONDS_TO_HIRE
+            if not (self._vacancies and waited):
+                return
+            import psutil  # not for the one image that most commands are given
+
+            count = min(self._vacancies, psutil.virtual_memory().available // _BYTES_TO_HIRE)
+            self._vacancies = 0
+            with suppress(OSError):
+                for _ in range(count):
+                    self._hired.append(helper := Helper())
+                    threading.Thread(target=self._prepare, args=[helper], daemon=True).start()
+
+    def _prepare(self, helper: Helper) -> None:
+        with suppress(ValueError, *GONE):
+            helper.prepare(self._factory())
+            self._idle.append(helper)
