@@ -24,6 +24,7 @@ from glyphparts.spotting.templates import Templates
 
 _CELLS = 33  # along the template's longest side; fewer when the image has fewer pixels
 _MARGIN = 4  # cells of paper around it
+_SMALL = 30  # pixels
 _ROUNDS = 8
 _HOPELESS = 0.25  # a correlation, for each of the first two rounds
 
@@ -37,10 +38,14 @@ def fit(guesses: Guesses, pyramid: Pyramid, templates: Templates) -> None:
     near = (agreement > 0.6) & (agreement < 0.94) & (likeness > 0.7) & ~has_many_styles(guesses)
     # A clear shape that the image then belies may be the inside of an outlined letter.
     hollow = (likeness > 0.85) & (agreement < 0.45) & (guesses["intricacy"] > 3.5)
-    rows = np.flatnonzero((near | hollow) & large)
-    again, hollow = proposed[rows], hollow[rows]
+    # A small, blurred character is mostly paper, so every blotch of that counts against it.
+    mottled = (agreement < 0.9) & (likeness > 0.6) & (guesses["blur"] > 1) & (guesses["scale"] == 1)
+    mottled &= (sizes_of(proposed) < _SMALL) & ~hollow & ~has_many_styles(guesses)
+    rows = np.flatnonzero((near | hollow) & large | mottled)
+    again, hollow, mottled = proposed[rows], hollow[rows], mottled[rows]
+    again["mottled"] = mottled
     again["hollow"] |= hollow
-    again["contrast"] *= np.where(hollow, 1, np.where(again["contrast"] > 75, 0.5, 1.7))
+    again["contrast"] *= np.select([hollow, mottled, again["contrast"] > 75], [1, 2, 0.5], 1.7)
     _fit(again, pyramid, templates)
     better = again["agreement"] > np.where(hollow, 0.8, agreement[rows] + 0.02)
     guesses[rows[better]] = again[better]

@@ -31,6 +31,7 @@ GUESS = np.dtype(
         ("scale", np.float32),
         ("hollow", np.bool_),  # an outlined letter's inside, which has the colour of the paper
         ("seed", np.float32, 2),  # a point of it, in the image
+        ("mottled", np.bool_),  # its paper varies, and is taken away before the ink is compared
         ("spanned", np.bool_),  # the box was drawn around ink, not inferred from a part of it
         # What the steps find out.
         ("likeness", np.float32),  # the search's score, if the search proposed it

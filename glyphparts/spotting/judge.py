@@ -60,7 +60,7 @@ class Judge:
         view, nearest = view[nearest >= 0], nearest[nearest >= 0]
         answers = guesses_about(views[view], views["scale"][view])
         set_templates(answers, nearest, self._templates)
-        for name in ("hollow", "seed", "spanned"):
+        for name in ("hollow", "mottled", "seed", "spanned"):
             answers[name] = views[name][view]
         set_quads(answers, quads_of(views[view]))
         _score(answers, views, verdict)

@@ -1,7 +1,8 @@
 """Small characters as knots of fine detail.
 
 Below about 30 pixels, strokes blur and never reach one colour, so they make no stable region.
-But their seeds lie close together, and what differs from the paper there is their ink.
+But they hold finer detail than what lies around them, and what differs from the paper there is
+their ink.
 """
 
 from itertools import product
@@ -10,39 +11,49 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphparts.glyph import Indices, Pixels
+from glyphparts.glyph import Floats, Indices, Pixels
 from glyphparts.spotting.pieces import PIECE, Pieces
 from glyphparts.spotting.sampling import HUE_WEIGHT, Records
 from glyphparts.spotting.seeds import CELL
+from glyphparts.spotting.settled import Settled
 
-_FAINTEST = 24
+_FAINTEST = 16  # in eighths of a grey level, as a cell's mean detail is
+_STANDING_OUT = 2  # times the usual detail around
 _LEAST_CELLS, _MOST_CELLS = 5, 11  # across a knot, with one of margin on each side
-_LEAST_SEEDS = 6
+_LEAST_STRONG = 6
 # Squares too wide for the ink to fill: one for dense ink, and one for paper that varies.
 _PAPERS = (np.ones((19, 19), np.uint8), np.ones((7, 7), np.uint8))
 _SURROUND = 8  # pixels
 
 
-def find_knots(image: Pixels, seeds: Indices) -> Pieces:
-    """Each compact cluster of seeds that stands apart from the others, as one piece."""
-    strengths = np.zeros((image.shape[0] // CELL + 1, image.shape[1] // CELL + 1), np.uint8)
-    np.maximum.at(strengths, (seeds[:, 1] // CELL, seeds[:, 0] // CELL), seeds[:, 3].astype("u1"))
-    around = cv2.dilate(strengths, np.ones((9, 9), np.uint8))
-    knots = _clusters(strengths >= np.maximum(around // 2, _FAINTEST))
-    tries = list(product(CELL * knots, _PAPERS))
+def find_knots(image: Pixels, settled: Settled) -> Pieces:
+    """Each compact patch of detail that stands apart from the others, as one piece."""
+    knots = CELL * _clusters(_strong_cells(image))
+    knots = knots[settled.size_at(knots[:, :2] + knots[:, 2:] // 2) == 0]
+    tries = list(product(knots, _PAPERS))
     records = np.zeros(len(tries), PIECE)
     points = [_ink_of(image, *each, records[at : at + 1]) for at, each in enumerate(tries)]
     records["stop"] = np.cumsum([len(each) for each in points])
     records["start"][1:] = records["stop"][:-1]
-    records["sharpness"], records["blur"], records["flatness"], records["stroke"] = (
-        0.8,
-        1.15,
-        0.3,
-        2,
-    )
+    for name, typical in {"sharpness": 0.8, "blur": 1.15, "flatness": 0.3, "stroke": 2}.items():
+        records[name] = typical
     return Pieces(
         records[records["area"] > 0], np.concatenate([np.zeros((0, 3), np.int32), *points])
     )
+
+
+def _strong_cells(image: Pixels) -> NDArray[np.bool_]:
+    rows, columns = image.shape[0] // CELL, image.shape[1] // CELL
+    if not (rows and columns):
+        return np.zeros((1, 1), np.bool_)
+    grey = cv2.cvtColor(image[: rows * CELL, : columns * CELL], cv2.COLOR_RGB2GRAY)
+    fine = cv2.GaussianBlur(grey, (3, 3), 0)
+    cv2.convertScaleAbs(cv2.absdiff(grey, fine, fine), fine, 8)
+    detail = cv2.resize(fine, (columns, rows), interpolation=cv2.INTER_AREA)
+    detail = cv2.GaussianBlur(detail, (3, 3), 0)
+    usual, peak = cv2.medianBlur(detail, 15), cv2.dilate(detail, np.ones((9, 9), np.uint8))
+    stands_out = (peak > _FAINTEST) & (peak // _STANDING_OUT > usual)
+    return np.asarray(stands_out & (detail >= cv2.addWeighted(usual, 0.6, peak, 0.4, 0)))
 
 
 def _clusters(strong: NDArray[np.bool_]) -> Indices:
@@ -51,7 +62,7 @@ def _clusters(strong: NDArray[np.bool_]) -> Indices:
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(grown)
     counts = np.bincount(labels[strong], minlength=len(boxes))
     sides = boxes[:, 2:4].max(axis=1)
-    fitting = (sides >= _LEAST_CELLS) & (sides <= _MOST_CELLS) & (counts >= _LEAST_SEEDS)
+    fitting = (sides >= _LEAST_CELLS) & (sides <= _MOST_CELLS) & (counts >= _LEAST_STRONG)
     return np.asarray(boxes[fitting, :4], np.int32)
 
 
@@ -62,8 +73,9 @@ def _ink_of(image: Pixels, box: Indices, paper: Pixels, piece: Records) -> Indic
     window = image[top : y + height + _SURROUND, left : x + width + _SURROUND]
     inner = np.s_[y - top : y - top + height, x - left : x - left + width]
     grey = cv2.cvtColor(window, cv2.COLOR_RGB2GRAY)
+    within = _detailed(grey.astype(np.float32), inner)
     dark, light = (
-        cv2.morphologyEx(grey, operation, paper)[inner]
+        within * cv2.morphologyEx(grey, operation, paper)[inner]
         for operation in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT)
     )
     # Paper between strokes also stands out, but less than they do.
@@ -76,3 +88,10 @@ def _ink_of(image: Pixels, box: Indices, paper: Pixels, piece: Records) -> Indic
     hue = change - change.mean()
     piece["contrast"] = max(np.sqrt(change @ change + (HUE_WEIGHT - 1) * hue @ hue), 1.4 * peak, 1)
     return np.column_stack([columns + x, rows + y, values]).astype(np.int32)
+
+
+def _detailed(grey: Floats, inner: tuple[slice, slice]) -> Floats:
+    """1 around the strokes, and 0 on the smoother blotches of the paper."""
+    fine = grey - cv2.GaussianBlur(grey, (0, 0), 1.0)
+    energy = cv2.GaussianBlur(fine * fine, (0, 0), 2.5)[inner]
+    return np.asarray(np.clip(4 * np.sqrt(energy / (energy.max() + 1e-6)) - 1, 0, 1), np.float32)

@@ -86,7 +86,7 @@ def find_candidates(pyramid: Pyramid, settled: Settled, min_size: float) -> Iter
         pieces = find_pieces(image, seeds[stand_out(seeds, image.shape[1], thrift)], thrift)
         yield _open_groups(pieces, scale, 0.4 * np.clip(excess, 0, 2) + 0.2 * thrift, settled)
         if depth == 0:
-            knots = find_knots(image, seeds[settled.size_at(seeds[:, :2]) == 0])
+            knots = find_knots(image, settled)
             yield Groups(knots, singles_of(knots), scale)
 
 

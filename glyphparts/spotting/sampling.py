@@ -98,7 +98,26 @@ def ink_under(image: Pixels, guess: Records, warp: Floats, rows: int, columns: i
             target[x] = max(np.float32(1) - slope * np.sqrt(abs(squared)), np.float32(0))
     if guess["hollow"]:
         _keep_enclosed(ink, int(guess["seed"][0]) - left, int(guess["seed"][1]) - top)
+    if guess["mottled"]:
+        _keep_thin(ink)
     return ink
+
+
+@kernel
+def _keep_thin(ink: Floats) -> None:
+    """Take away what a square of 9 pixels fits into, which is paper: a top-hat."""
+    cells = ink.reshape(-1)
+    paper, spare = cells.copy(), cells.copy()
+    for sweep in range(4):  # the least along each axis, then the most
+        step, sign = ink.shape[1] if sweep & 1 else 1, np.float32(1 if sweep & 2 else -1)
+        for at in range(len(cells)):
+            best = sign * paper[at]
+            for shift in range(-4, 5):
+                best = max(best, sign * paper[min(max(at + shift * step, 0), len(cells) - 1)])
+            spare[at] = sign * best
+        paper, spare = spare, paper
+    for at in range(len(cells)):
+        cells[at] = max(cells[at] - paper[at], 0) / max(1 - paper[at], 0.2)
 
 
 @kernel
