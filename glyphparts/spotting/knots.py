@@ -51,7 +51,9 @@ def _strong_cells(image: Pixels) -> NDArray[np.bool_]:
     cv2.convertScaleAbs(cv2.absdiff(grey, fine, fine), fine, 8)
     detail = cv2.resize(fine, (columns, rows), interpolation=cv2.INTER_AREA)
     detail = cv2.GaussianBlur(detail, (3, 3), 0)
-    usual, peak = cv2.medianBlur(detail, 15), cv2.dilate(detail, np.ones((9, 9), np.uint8))
+    # A wide median is slow, so this is a narrow one of every third cell.
+    usual = cv2.resize(cv2.medianBlur(detail[::3, ::3], 5), (columns, rows))
+    peak = cv2.dilate(detail, np.ones((9, 9), np.uint8))
     stands_out = (peak > _FAINTEST) & (peak // _STANDING_OUT > usual)
     return np.asarray(stands_out & (detail >= cv2.addWeighted(usual, 0.6, peak, 0.4, 0)))
 

@@ -25,7 +25,13 @@ from glyphparts.stages.glyphs import (
     read_outcomes,
     render_face,
 )
-from glyphparts.stages.pictures import HashedImage, batch_images, cut_glyphs, load_images
+from glyphparts.stages.pictures import (
+    HashedImage,
+    batch_images,
+    cut_glyphs,
+    load_images,
+    read_errors,
+)
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.shards import Shard, fingerprint
 from glyphparts.workers import thread_map
@@ -146,7 +152,7 @@ def cut_images(
     glyphs, _ = _collect([source] * len(shards), shards)
     if glyphs.skipped_glyphs["unreadable"]:
         for batch, shard in zip(batches, pictures, strict=True):
-            for image, error in zip(batch, shard.read()["error"].to_pylist(), strict=True):
+            for image, error in zip(batch, read_errors(shard), strict=True):
                 if error:
                     log.warning("skipped %s: %s", image.path, error)
     return glyphs

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -67,7 +67,7 @@ def batch_images(images: Iterable[HashedImage]) -> Iterator[list[HashedImage]]:
         yield batch
 
 
-@stage("images", version=1, format=Parquet(PICTURES), local=True)
+@stage("images", version=1, format=Parquet(PICTURES), local=True, holds_gil=True)
 def load_images(images: Sequence[HashedImage]) -> pa.Table:
     rows = []
     for image in images:
@@ -117,6 +117,12 @@ def read_pictures(shard: Shard[pa.Table]) -> list[tuple[str, Pixels | None]]:
         else (row["label"], np.frombuffer(bytearray(row["pixels"]), np.uint8).reshape(row["shape"]))
         for row in shard.read().to_pylist()
     ]
+
+
+def read_errors(shard: Shard[pa.Table]) -> list[str | None]:
+    """For each row, why it has no picture."""
+    table = replace(shard, format=Parquet(PICTURES, columns=("error",))).read()
+    return list(table["error"].to_pylist())
 
 
 def _picture_row(label: str, pixels: Pixels) -> dict[str, object]:

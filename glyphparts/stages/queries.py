@@ -17,6 +17,7 @@ from glyphparts.stages.pictures import (
     distort_pictures,
     draw_glyphs,
     load_images,
+    read_errors,
     read_pictures,
 )
 from glyphparts.stages.runner import Runner
@@ -80,7 +81,7 @@ def image_queries(runner: Runner, name: str, images: Sequence[HashedImage]) -> Q
 
 def unreadable_images(queries: QuerySet) -> list[SkippedRecord]:
     """The images that could not be read, and so count as wrong. Each gets a warning."""
-    errors = (error for shard in queries.shards for error in shard.read()["error"].to_pylist())
+    errors = (error for shard in queries.shards for error in read_errors(shard))
     unreadable = [
         SkippedRecord(path=query.source, reason=error)
         for query, error in zip(queries.queries, errors, strict=True)
