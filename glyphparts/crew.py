@@ -1,5 +1,6 @@
 """Helper processes for long work that holds the GIL too much for threads to share it."""
 
+import os
 import sys
 import threading
 import time
@@ -7,7 +8,8 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from glyphparts.helpers import GONE, Factory, Helper
 
@@ -22,7 +24,7 @@ class Crew(Generic[Item, Result]):
     """A function for `workers` threads to call. In time, all but one pass their items to helpers.
 
     `factory` gives a helper the same function. Whatever a helper fails at is done here instead, so
-    errors are raised as if there were none.
+    errors are raised as if there were none. It is not replaced, as the next might fail alike.
     """
 
     def __init__(
@@ -46,8 +48,8 @@ class Crew(Generic[Item, Result]):
     def __call__(self, item: Item) -> Result:
         self._hire()
         with suppress(IndexError, ValueError, *GONE):  # none is idle, or it is stopped or dead
-            helper = self._idle.pop()
-            answer: Result = helper(item)
+            folder, helper = os.getcwd(), self._idle.pop()
+            answer: Result = helper(folder, item)
             self._idle.append(helper)
             return answer
         if self._closed:
@@ -72,5 +74,16 @@ class Crew(Generic[Item, Result]):
 
     def _prepare(self, helper: Helper) -> None:
         with suppress(ValueError, *GONE):
-            helper.prepare(self._factory())
+            helper.prepare(partial(_following, self._factory()))
             self._idle.append(helper)
+
+
+def _following(factory: Factory) -> Callable[[str, Any], Any]:
+    """The helper's function, called in the parent's folder of the moment, for relative paths."""
+    function = factory()
+
+    def call(folder: str, item: Any) -> Any:
+        os.chdir(folder)
+        return function(item)
+
+    return call

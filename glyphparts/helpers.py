@@ -27,7 +27,11 @@ class Helper:
 
     def __init__(self) -> None:
         # It must import the same package as we did, and nothing from the user's folder.
-        paths = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        paths = {
+            "PYTHONPATH": os.pathsep.join(
+                each for each in sys.path if each and isinstance(each, str)
+            )
+        }
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,

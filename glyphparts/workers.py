@@ -6,6 +6,7 @@ thread each, so that results do not depend on the number of workers.
 
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -13,7 +14,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from glyphparts.errors import UsageError
 
@@ -39,7 +40,41 @@ def use_workers(count: int | None) -> Iterator[None]:
     if count is not None and count < 1:
         raise UsageError(f"workers must be at least 1, not {count}")
     cv2.setNumThreads(1)
-    with threadpool_limits(1), rebound_workers(count or _bound.get()):
+    with one_thread_each(ThreadpoolController()), rebound_workers(count or _bound.get()):
+        yield
+
+
+class _BlasLimit:
+    """It is process-wide, so the last of overlapping calls restores what the first one found."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+        self._before: dict[str, tuple[Any, int]] = {}
+
+    @contextmanager
+    def __call__(self, libraries: Iterable[Any]) -> Iterator[None]:
+        with self._lock:
+            self._users += 1
+            for library in libraries:
+                self._before.setdefault(library.filepath, (library, library.num_threads))
+                library.set_num_threads(1)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                while self._before and not self._users:
+                    library, threads = self._before.popitem()[1]
+                    library.set_num_threads(threads)
+
+
+_limit_blas = _BlasLimit()
+
+
+@contextmanager
+def one_thread_each(libraries: ThreadpoolController) -> Iterator[None]:
+    blas, openmp = (libraries.select(user_api=api) for api in ("blas", "openmp"))
+    with openmp.limit(limits=1), _limit_blas(blas.lib_controllers):
         yield
 
 

@@ -47,21 +47,31 @@ class Batch:
     """
 
     def __init__(
-        self, queue: deque[Job[Any]], build: Callable[[Job[Any]], None], cores: int | None
+        self,
+        queue: deque[Job[Any]],
+        build: Callable[[Job[Any]], None],
+        cores: int | None,
+        shared: bool = False,
     ) -> None:
         self.queue = queue
         self.build_job = build
         self.cores = cores
+        self.shared = shared
         self.built = 0
         self.abandoned = False
         self._job: Job[Any] | None = None  # one that fails waits here for the task's next try
 
     def build(self) -> None:
+        """Until the queue is empty. A task that shares it ends once a retry has succeeded, so that
+        the next fault meets a new task with all of its tries."""
+        retrying = self._job is not None and self.shared
         with use_workers(self.cores), until(lambda: self.abandoned), suppress(CancelledError):
             while not self.abandoned and (job := self._job or self._take()):
                 self._job = job
                 self.build_job(job)
                 self._job, self.built = None, self.built + 1
+                if retrying:
+                    return
 
     def _take(self) -> Job[Any] | None:
         try:
@@ -123,14 +133,17 @@ class PrefectRunner(Runner):
         cores = 1 if count > 1 else worker_count()  # a job that runs alone may use every core
         stage, build = jobs[0].stage, partial(Job.build, workspace=self.workspace)
         crew = Crew(build, lambda: partial(partial, build), count if stage.holds_gil else 1)
-        batches = [Batch(queue, crew, cores) for _ in range(count)]
-        running: set[Any] = set()
+        batches = [Batch(queue, crew, cores, shared=True) for _ in range(count)]
+        submit = partial(self._submit, self._threads, stage.name, batches)
+        running: dict[Any, Batch] = {}
         try:
-            running.update(self._submit(self._threads, stage.name, batches, b) for b in batches)
+            running.update((submit(batch), batch) for batch in batches)
             while running:
-                ended, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
-                for future in ended:
+                for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                    batch = running.pop(future)
                     future.result().result()
+                    if queue:
+                        running[submit(batch)] = batch
                 yield sum(batch.built for batch in batches)
         finally:
             for batch in batches:

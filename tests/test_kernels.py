@@ -1,11 +1,18 @@
 """The kernels' cache, seen from new processes, with a planted kernel."""
 
 import os
+import runpy
 import subprocess
 import sys
 
 import pytest
 
+from glyphparts.config import Config
+from glyphparts.helpers import Helper
+from glyphparts.stages.warm_up import compiling_spotter_aside
+from glyphparts.workers import use_workers
+
+NEW_KERNEL = "from glyphparts.kernels import kernel\n@kernel()\ndef one():\n    return 1\n"
 SCRIPT = """
 import logging, pathlib, glyphparts, glyphparts.kernels as kernels
 logging.basicConfig(level="INFO")
@@ -58,3 +65,16 @@ def test_with_no_writable_folder_it_still_answers_and_names_the_remedy(call, tmp
     printed, said = call(7)
     assert printed == "7 0 0"
     assert "NUMBA_CACHE_DIR" in said
+
+
+@pytest.mark.parametrize(("workers", "misses", "started"), [(2, 2, 1), (2, 0, 0), (1, 2, 0)])
+def test_the_spotter_is_warmed_only_when_there_is_compiling_and_a_spare_core(
+    tmp_path, monkeypatch, workers, misses, started
+):
+    texts, ask = [], Helper.__call__
+    monkeypatch.setattr(Helper, "__call__", lambda *a: texts.append(ask(*a)[0][0].text))
+    with use_workers(workers), compiling_spotter_aside(Config()):
+        for number in range(misses):
+            (tmp_path / f"{number}.py").write_text(NEW_KERNEL)
+            assert runpy.run_path(str(tmp_path / f"{number}.py"))["one"]() == 1
+    assert texts == ["EXIT 24"] * started

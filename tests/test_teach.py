@@ -250,3 +250,12 @@ def test_a_method_without_its_section_names_the_option(digits, tmp_path):
     assert done.returncode == 2
     assert "--method single-voting" in done.stderr
     assert len(done.stderr.splitlines()) == 1
+
+
+def test_bars_that_differ_only_in_proportion_are_told_apart(tmp_path):
+    widths = {"I": 120, "l": 100}
+    shapes = {bar: [[(0, 0), (0, 700), (w, 700), (w, 0)]] for bar, w in widths.items()}
+    font = build_font(tmp_path / "bars.ttf", "Bars", shapes | {"H": pixel_shapes()["H"]})
+    model, rng, truth = teach(font, out=tmp_path / "m"), np.random.default_rng(0), "Il" * 30
+    results = classify([degrade(font, label, rng) for label in truth], model)
+    assert sum(result.label == label for result, label in zip(results, truth, strict=True)) >= 54

@@ -24,7 +24,7 @@ from glyphparts.inputs.images import (
     source_pages,
 )
 from glyphparts.registry import look_up
-from glyphparts.workers import rebound_workers, use_workers, worker_count
+from glyphparts.workers import one_thread_each, rebound_workers, use_workers, worker_count
 
 _TOP = 4
 _BATCH = 128  # sources that one thread takes at a time
@@ -64,7 +64,7 @@ class Classifier(Reader[Batch, CropResult]):
         ]
         self._min_confidence, self._workers = min_confidence, workers
         self._libraries = ThreadpoolController()  # finding them takes far longer than one crop
-        twin = {"chars": chars, "charset": charset, "min_confidence": min_confidence}
+        twin = {"chars": characters, "min_confidence": min_confidence}
         self._twin = twin if method == DEFAULT_CROP_METHOD and explain is None else None
         self._explainer = None
         if explain is not None:
@@ -82,7 +82,7 @@ class Classifier(Reader[Batch, CropResult]):
     @contextmanager
     def _bounded(self, alone: bool) -> Iterator[None]:
         if alone:
-            with self._libraries.limit(limits=1), rebound_workers(self._workers or worker_count()):
+            with one_thread_each(self._libraries), rebound_workers(self._workers or worker_count()):
                 yield
         else:
             with use_workers(self._workers):

@@ -10,11 +10,11 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar
 
-from PIL import Image
+import numpy as np
 
 from glyphparts.crew import Crew
 from glyphparts.helpers import Factory
-from glyphparts.inputs.images import ImageSource, ImageSources, is_single_image
+from glyphparts.inputs.images import ImageSource, ImageSources, Page, is_single_image
 from glyphparts.spotting import templates
 from glyphparts.storage.model_file import Model
 from glyphparts.words import lexicon
@@ -102,10 +102,10 @@ def _read_of(reader: Any, model: Model, options: dict[str, Any]) -> Any:
 
 
 def _travels(source: ImageSource) -> bool:
-    """Pickling loses some of an image's tags, and a path such as /dev/fd/3 is this process's."""
+    """Pickling loses a Pillow image's tags, and a path such as /dev/fd/3 is this process's own."""
     if isinstance(source, str | os.PathLike):
         return not os.fspath(source).startswith(("/dev/", "/proc/"))
-    return not isinstance(source, Image.Image)
+    return isinstance(source, Page) or (type(source) is np.ndarray and source.dtype != object)
 
 
 class ReadOnce(Protocol[Options, Answer_co]):

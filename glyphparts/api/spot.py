@@ -75,7 +75,7 @@ class Spotter(Reader[Job, SpotResult]):
         self._reader = SceneReader(self.model, method, characters, options, min_confidence)
         self._drawings, self._workers = None if draw is None else Drawings(draw), workers
         twin: dict[str, Any]
-        twin = {"chars": chars, "charset": charset, "min_confidence": min_confidence, "find": find}
+        twin = {"chars": characters, "min_confidence": min_confidence, "find": find}
         twin |= {"regions": self._regions, "draw": draw and Path(draw).absolute()}
         self._twin = twin | asdict(options) if method == DEFAULT_SCENE_METHOD else None
 

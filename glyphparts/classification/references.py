@@ -112,14 +112,14 @@ def build_references(
         "places": np.concatenate([glyph.places for glyph in glyphs], dtype=np.float16),
         "pictures": np.array([glyph.picture for glyph in glyphs]),
     }
-    recalls = _measure_recall(References(section), descriptors)
+    recalls = _measure_recall(References(section), descriptors, spread)
     return section | {"recall": recalls[:1], "thorough_recall": recalls[1:]}
 
 
 def _cluster_words(descriptors: Descriptors, first_row: int, count: int, seed: int) -> list[Group]:
     length = list_length(len(descriptors))
     groups = []
-    for word in cluster(descriptors, count, seed)[1]:
+    for word in cluster(descriptors, count, seed, least_sample=10_000)[1]:
         centres, lists = cluster(descriptors[word], round(len(word) / length), seed)
         groups.append(Group(centres, [first_row + word[rows] for rows in lists]))
     return groups
@@ -134,15 +134,17 @@ def _count_words(class_words: Sequence[Sequence[Group]], part_starts: Rows, word
     return histograms
 
 
-def _measure_recall(references: References, descriptors: Descriptors) -> Floats:
+def _measure_recall(
+    references: References, descriptors: Descriptors, spread: Callable[..., Iterable[Any]]
+) -> Floats:
     """How often the quick and the thorough search find the part that exact search finds.
 
     A class's parts look for their nearest in the other classes. In their own they would find
     themselves or their neighbours in the same glyph, which is easier than any real query.
     """
     taught = np.flatnonzero(references.taught)
-    hits = []
-    for class_index in sample_rows(taught, _RECALL_CLASSES):
+
+    def hits_of(class_index: int) -> NDArray[np.bool_]:
         first, end = references.part_starts[references.glyph_starts[class_index : class_index + 2]]
         queries = sample_rows(descriptors[first:end], _RECALL_PARTS).astype(np.float32)
         lists = references.lists_of(taught[taught != class_index] if len(taught) > 1 else taught)
@@ -150,5 +152,7 @@ def _measure_recall(references: References, descriptors: Descriptors) -> Floats:
             references.index.nearest(queries, lists, probes)[0]
             for probes in (QUICK.everything, THOROUGH.everything, len(lists))
         )
-        hits.append(np.array([quick, thorough]) <= exact)
+        return np.asarray(np.array([quick, thorough]) <= exact)
+
+    hits = list(spread(hits_of, sample_rows(taught, _RECALL_CLASSES)))
     return np.asarray(np.concatenate(hits, axis=1).mean(axis=1), np.float32)

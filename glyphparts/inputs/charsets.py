@@ -78,9 +78,11 @@ class Characters:
 
 
 def resolve_characters(
-    chars: str | Sequence[str] = (), charsets: PathName | Sequence[PathName] = ()
+    chars: str | Sequence[str] | Characters = (), charsets: PathName | Sequence[PathName] = ()
 ) -> Characters:
     """Join texts with named charsets and charset files, in order and without repeats."""
+    if isinstance(chars, Characters):
+        return chars
     chars = [chars] if chars and isinstance(chars, str) else chars
     labels = [label for text in chars for label in split_characters(text)]
     everything = False

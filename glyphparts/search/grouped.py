@@ -20,7 +20,6 @@ from glyphparts.search.index import Bytes, Index, Rows, index_bytes, plain_dista
 
 _SHORTEST_LIST = 48  # below this, choosing a list costs more than scanning it
 _POINTS_TO_TRAIN_A_CLUSTER = 40
-_LEAST_TRAINING_POINTS = 10_000
 
 
 def list_length(count: int) -> int:
@@ -28,8 +27,13 @@ def list_length(count: int) -> int:
     return max(_SHORTEST_LIST, round(math.sqrt(count) / 2))
 
 
-def cluster(vectors: Bytes, count: int, seed: int) -> tuple[Floats, list[Rows]]:
-    """K-means: the centres, and each one's rows. Clusters that come out empty are left out."""
+def cluster(
+    vectors: Bytes, count: int, seed: int, least_sample: int = 0
+) -> tuple[Floats, list[Rows]]:
+    """K-means: the centres, and each one's rows. Clusters that come out empty are left out.
+
+    It is trained on a sample. An index's lists need only be compact, so theirs may be small.
+    """
     points, count = vectors.astype(np.float32), min(count, len(vectors))
     if count <= 1:
         return points.mean(axis=0, keepdims=True), [np.arange(len(points))]
@@ -39,7 +43,7 @@ def cluster(vectors: Bytes, count: int, seed: int) -> tuple[Floats, list[Rows]]:
         niter=10,
         seed=seed,
         min_points_per_centroid=1,
-        max_points_per_centroid=max(_POINTS_TO_TRAIN_A_CLUSTER, _LEAST_TRAINING_POINTS // count),
+        max_points_per_centroid=max(_POINTS_TO_TRAIN_A_CLUSTER, least_sample // count),
     )
     kmeans.train(points)
     nearest = kmeans.assign(points)[1]

@@ -32,7 +32,9 @@ def find_knots(image: Pixels, settled: Settled) -> Pieces:
     knots = knots[settled.size_at(knots[:, :2] + knots[:, 2:] // 2) == 0]
     tries = list(product(knots, _PAPERS))
     records = np.zeros(len(tries), PIECE)
-    points = [_ink_of(image, *each, records[at : at + 1]) for at, each in enumerate(tries)]
+    points = [
+        _ink_of(image, box, paper, records[at : at + 1]) for at, (box, paper) in enumerate(tries)
+    ]
     records["stop"] = np.cumsum([len(each) for each in points])
     records["start"][1:] = records["stop"][:-1]
     for name, typical in {"sharpness": 0.8, "blur": 1.15, "flatness": 0.3, "stroke": 2}.items():

@@ -43,7 +43,7 @@ def build_reference_sections(
     return sections
 
 
-@stage("references", version=2, format=ARRAYS)
+@stage("references", version=3, format=ARRAYS)
 def index_references(
     parts: Sequence[Shard[pa.Table]],
     class_of: Mapping[str, int],
