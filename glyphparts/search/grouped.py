@@ -19,7 +19,7 @@ from glyphparts.glyph import Floats
 from glyphparts.search.index import Bytes, Index, Rows, index_bytes, plain_distances
 
 _SHORTEST_LIST = 48  # below this, choosing a list costs more than scanning it
-_POINTS_TO_TRAIN_A_CLUSTER = 40
+_POINTS_TO_TRAIN_A_CLUSTER = 64
 
 
 def list_length(count: int) -> int:
