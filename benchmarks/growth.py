@@ -62,9 +62,9 @@ def _growth(small: float, large: float) -> str:
 
 def memory_table(bench: Bench) -> Table:
     table = Table(
-        "A whole process on all cores, with the bundled model, on a folder of crops or of "
+        "A whole process, with the bundled model, on a folder of crops or of "
         f"generated scenes of {THUMBNAIL.width} x {THUMBNAIL.height} pixels.",
-        ["Command", "Images", "Seconds", "Peak MB"],
+        ["Command", "Images", "One worker, s", "Peak MB", "All cores, s", "Peak MB"],
     )
     for command, many, folder_of in (
         ("classify", MANY_CROPS, partial(crop_folder, bench)),
@@ -72,6 +72,7 @@ def memory_table(bench: Bench) -> Table:
     ):
         for count in (many // 100, many // 10, many):
             with table.optional():
-                done = read_folder(bench, command, folder_of(count), None)
-                table.add(f"`{command}`", count, done.seconds, done.peak_megabytes)
+                runs = (read_folder(bench, command, folder_of(count), None, n) for n in (1, None))
+                costs = (cost for done in runs for cost in (done.seconds, done.peak_megabytes))
+                table.add(f"`{command}`", count, *costs)
     return table

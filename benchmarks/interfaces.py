@@ -107,7 +107,7 @@ def _teach(bench: Bench, font_name: str, labels: str) -> tuple[Measured, Measure
 
 def _read(bench: Bench, command: str, folder: Path, model: Path | None = None) -> Row:
     return (
-        read_folder(bench, command, folder, model),
+        read_folder(bench, command, folder, model, None),
         _call_in_python(f"{command}({str(folder)!r}, {model and str(model)!r})"),
         evaluate_folder(bench, folder, model).process,
     )

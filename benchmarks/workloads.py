@@ -31,8 +31,11 @@ def evaluate_folder(bench: Bench, folder: Path, model: Path | None) -> FlowRun:
 
 
 @once
-def read_folder(bench: Bench, command: str, folder: Path, model: Path | None) -> Measured:
-    return warm_glyphparts(bench, command, folder, *_model_option(model), "--format", "jsonl")
+def read_folder(
+    bench: Bench, command: str, folder: Path, model: Path | None, workers: int | None
+) -> Measured:
+    options = [*_model_option(model), *(["--workers", workers] if workers else [])]
+    return warm_glyphparts(bench, command, folder, *options, "--format", "jsonl")
 
 
 def _model_option(model: Path | None) -> list[object]:

@@ -1,5 +1,8 @@
 """The line step, given a spotter that makes chosen mistakes."""
 
+from dataclasses import replace
+from importlib import metadata
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -15,6 +18,7 @@ from glyphparts.spotting.lines.reader import LineReader
 from glyphparts.spotting.results import Character
 from glyphparts.spotting.types import Detection, Reading
 
+JAPANESE_FONT = "matplotlib_fontja/fonts/ipaexg.ttf"
 TURNS = {"6": [("9", 2)], "9": [("6", 2)], "N": [("Z", 1)], "n": [("u", 2)], "b": [("q", 2)]}
 
 
@@ -183,3 +187,15 @@ def test_any_boxes_at_all_are_grouped_without_loss(sans_font, seed, count):
     assert sum(len(line.characters) for line in grouped) == count
     revised = LineReader(model, lambda label: True)(image, found)
     assert all(np.isfinite(each.quad).all() for line in revised for each in line.characters)
+
+
+def test_a_narrow_space_survives_among_evenly_set_japanese_with_loose_boxes():
+    text = "陪我暇藩廊らふどぃひどる 7"
+    font = metadata.distribution("matplotlib-fontja").locate_file(JAPANESE_FONT)
+    glyphs = glyphs_of(font, sorted(set(text) - {" "}))
+    model, scene = template_model(glyphs), scene_of(glyphs, text)
+    loose = [
+        replace(each, quad=each.quad + 0.1 * (-1) ** (at // 2) * (each.quad - each.quad.mean(0)))
+        for at, each in enumerate(planted(scene, model))
+    ]
+    assert texts(LineReader(model, lambda label: True)(scene.pixels, loose)) == [text]

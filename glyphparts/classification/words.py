@@ -121,10 +121,11 @@ class Recogniser:
     def _settle_ties(self, images: Sequence[Pixels], verdict: Verdict) -> None:
         for row in np.flatnonzero((verdict.probability[:, 1:2] > _RUNNER_UP).any(axis=1)).tolist():
             classes, shares = verdict.classes[row], verdict.probability[row]
-            weighed = shares[:2] * (self._proportions.odds(images[row], *classes[:2].tolist()), 1)
-            shares[:2] = weighed * shares[:2].sum() / weighed.sum()
-            order = np.argsort(-shares, kind="stable")
-            classes[:], shares[:] = classes[order], shares[order]
+            if (odds := self._proportions.odds(images[row], *classes[:2].tolist())) != 1:
+                weighed = shares[:2] * (odds, 1)
+                shares[:2] = weighed * shares[:2].sum() / weighed.sum()
+                order = np.argsort(-shares, kind="stable")
+                classes[:], shares[:] = classes[order], shares[order]
 
 
 def _by_class(owners: Indices, shares: Floats) -> tuple[Indices, Floats]:

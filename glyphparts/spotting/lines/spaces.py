@@ -31,7 +31,8 @@ def find_spaces(line: FittedLine, chosen: Rows, unspaced: Flags, metrics: Metric
     excess = pitches - (cells[1:] + cells[:-1]) / 2
     space = float(np.median(metrics.space[rows]))
     excess -= _letter_spacing(excess, space, metrics.one_face)
-    if _is_monospaced(pitches, excess):
+    # A taught font's metrics already explain an even pitch of Japanese, and half-width Latin in it.
+    if not (metrics.one_face and unspaced.any()) and _is_monospaced(pitches, excess):
         return np.append(False, pitches > 1.5 * _usual(pitches))
     least = np.where(unspaced[1:] & unspaced[:-1], _WIDE_SPACE, _LEAST_SPACE * space)
     # Untaught side bearings scatter, and a space must stand clear of that.
