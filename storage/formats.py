@@ -2,7 +2,9 @@
 
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
@@ -10,8 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import DTypeLike, NDArray
 
-from glyphparts.errors import ModelError
-from glyphparts.storage.model_file import Model, Section, read_model, write_model
+from glyphparts.storage.model_file import DamagedModelError, Model, Section, read_model, write_model
 from glyphparts.storage.workspace import Workspace
 
 Value = TypeVar("Value")
@@ -94,6 +95,17 @@ def _read_sealed(workspace: Workspace, name: str) -> bytes:
     return content
 
 
+def _read_verified(path: Path) -> Model:
+    if not path.exists():
+        raise FileNotFoundError(path)
+    try:
+        model = read_model(path)
+        dict(model.sections)  # opening a section verifies it
+    except DamagedModelError as error:
+        raise ValueError(str(error)) from error
+    return model
+
+
 class _ModelFormat:
     suffix: ClassVar[str] = ".model"
 
@@ -101,15 +113,11 @@ class _ModelFormat:
         write_model(value, file)
 
     def read(self, workspace: Workspace, name: str) -> Model:
-        path = workspace.local_path(name)
-        if not path.exists():
-            raise FileNotFoundError(path)
-        try:
-            model = read_model(path)
-            dict(model.sections)  # opening a section verifies it
-        except ModelError as error:
-            raise ValueError(str(error)) from error
-        return model
+        if not workspace.is_local:
+            with suppress(ValueError):
+                return _read_verified(workspace.local_path(name))
+            workspace.discard_local_copy(name)  # the damage may be in our copy alone
+        return _read_verified(workspace.local_path(name))
 
     def check(self, workspace: Workspace, name: str) -> None:
         workspace.size(name)  # a local copy may outlive the remote file

@@ -3,6 +3,7 @@
 Arrays are aligned and memory-mapped, so opening a model costs only what is then used.
 """
 
+import errno
 import io
 import json
 import mmap
@@ -10,6 +11,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -47,6 +49,10 @@ _DAMAGE = (
 )
 
 Section = Mapping[str, NDArray[Any]]
+
+
+class DamagedModelError(ModelError):
+    """The file was read, and its bytes are wrong. A failure to read it is an OSError instead."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +104,9 @@ def _aligned_member(name: str, offset: int) -> zipfile.ZipInfo:
 def is_model(path: Path) -> bool:
     """Whether a file says that it is a model, of any version."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with _detecting_damage(path), zipfile.ZipFile(path) as archive:
             return bool(_read_manifest(archive)["format"] == FORMAT)
-    except _DAMAGE:
+    except DamagedModelError:
         return False
 
 
@@ -108,7 +114,7 @@ def read_model(path: Path) -> Model:
     """Open a model. A section's checksums are verified when it is first used."""
     if not path.is_file():
         raise ModelError(f"{path}: no such model file; make one with `glyphparts teach`")
-    try:
+    with _detecting_damage(path):
         with path.open("rb") as file, zipfile.ZipFile(file) as archive:
             manifest = _read_manifest(archive)
             if manifest["format"] != FORMAT:
@@ -132,8 +138,6 @@ def read_model(path: Path) -> Model:
             raise ValueError("a label is not text")
         sections = _MappedSections(path, data, members)
         return Model(classes, sections, manifest["settings"], tuple(manifest["sources"]))
-    except _DAMAGE as error:
-        raise _damaged(path, error) from error
 
 
 def _read_manifest(archive: zipfile.ZipFile) -> Any:
@@ -145,8 +149,18 @@ def _read_manifest(archive: zipfile.ZipFile) -> Any:
         return json.loads(file.read(member.file_size + 1))
 
 
-def _damaged(path: Path, error: Exception) -> ModelError:
-    return ModelError(f"{path} is damaged or is not a glyphparts model: {error}")
+@contextmanager
+def _detecting_damage(path: Path) -> Iterator[None]:
+    """Tell wrong bytes from a fault of the system, which says nothing about them."""
+    try:
+        yield
+    except _DAMAGE as error:
+        # zipfile calls a failed read a bad file, and seeks to a damaged offset unchecked.
+        cause = error.__context__ if isinstance(error, zipfile.BadZipFile) else error
+        if isinstance(cause, OSError) and cause.errno != errno.EINVAL:
+            raise OSError(cause.errno, cause.strerror, str(path)) from error
+        message = f"{path} is damaged or is not a glyphparts model: {error}"
+        raise DamagedModelError(message) from error
 
 
 @dataclass(eq=False)
@@ -168,10 +182,8 @@ class _MappedSections(Mapping[str, Section]):
     def __getitem__(self, name: str) -> Section:
         if name not in self.opened:
             members = self.members[name]
-            try:
+            with _detecting_damage(self.path):
                 self.opened[name] = {key: self._array(each) for key, each in members.items()}
-            except _DAMAGE as error:
-                raise _damaged(self.path, error) from error
         return self.opened[name]
 
     def _array(self, member: zipfile.ZipInfo) -> NDArray[Any]:

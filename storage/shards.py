@@ -56,7 +56,7 @@ class Shard(Generic[Value]):
         return True
 
     def write(self, value: Value) -> None:
-        with self.workspace.publish(self.name) as file:
+        with self.workspace.publish(self.name, sync=False) as file:  # its checksum guards it
             self.format.write(value, file)
 
     def read(self) -> Value:

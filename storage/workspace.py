@@ -1,20 +1,22 @@
 """The one door to a workspace, which is a local folder or an fsspec URL such as `s3://`."""
 
-import fcntl
 import hashlib
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
+from urllib.parse import unquote
 
 import fsspec
+from fsspec.implementations.local import LocalFileSystem
 
 from glyphparts.errors import UsageError
 from glyphparts.publish import publish_file
+from glyphparts.storage.locks import file_lock
 
 DEFAULT_WORKSPACE = "workspace"
 
@@ -34,20 +36,26 @@ class Workspace:
         if "://" not in str(location):
             return cls(str(Path(location).expanduser().resolve()))
         try:
-            fsspec.url_to_fs(location)
+            files, path = fsspec.url_to_fs(location)
         except (ImportError, ValueError) as error:
             raise UsageError(f"cannot open {location}: {error} (S3 needs the `s3` extra)") from None
+        if isinstance(files, LocalFileSystem):  # a file:// URL
+            return cls.at(unquote(path))
         return cls(str(location).rstrip("/"))
 
     @property
     def is_local(self) -> bool:
         return "://" not in self.root
 
+    @property
+    def is_claimed(self) -> bool:
+        return self.exists(_MARKER)
+
     def claim(self) -> None:
         """Mark a folder as a workspace, unless a run would overwrite somebody's files in it."""
         # Listed first, because a run that starts beside this one writes the marker before them.
         taken = [name for name in _REPLACED if self.exists(name)]
-        if self.exists(_MARKER):
+        if self.is_claimed:
             return
         if taken:
             raise UsageError(
@@ -71,8 +79,13 @@ class Workspace:
         return f"{self.root}/{name}"
 
     def exists(self, name: str) -> bool:
-        with self._files() as files:
-            return bool(files.exists(self.url(name)))
+        # fsspec's own `exists` answers False to every fault, and the file would be replaced.
+        try:
+            with self._files() as files:
+                files.info(self.url(name))
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        return True
 
     def size(self, name: str) -> int:
         with self._files() as files:
@@ -89,15 +102,22 @@ class Workspace:
         with self._files() as files:
             return bytes(files.cat_file(self.url(name), start=start))
 
+    def content_hash(self, name: str) -> str:
+        with self._files() as files, files.open(self.url(name)) as file:
+            digest = hashlib.sha256()
+            while block := file.read(1 << 20):
+                digest.update(block)
+        return digest.hexdigest()[:32]
+
     def write(self, name: str, data: bytes) -> None:
         with self.publish(name) as file:
             file.write(data)
 
     @contextmanager
-    def publish(self, name: str) -> Iterator[IO[bytes]]:
+    def publish(self, name: str, sync: bool = True) -> Iterator[IO[bytes]]:
         """A seekable file that appears under `name` whole, or not at all."""
         if self.is_local:
-            with publish_file(Path(self.url(name))) as file:
+            with publish_file(Path(self.url(name)), sync) as file:
                 yield file
             return
         with tempfile.NamedTemporaryFile() as file:
@@ -105,6 +125,7 @@ class Workspace:
             file.flush()
             with self._files() as files:
                 files.put_file(file.name, self.url(name))  # an object store's upload is atomic
+        self.discard_local_copy(name)
 
     def copy(self, source: str, target: str) -> None:
         with (
@@ -121,7 +142,12 @@ class Workspace:
     def delete(self, name: str) -> None:
         with suppress(FileNotFoundError), self._files() as files:
             files.rm_file(self.url(name))
-        self._local(name).unlink(missing_ok=True)
+        self.discard_local_copy(name)
+
+    def discard_local_copy(self, name: str) -> None:
+        """Make the next `local_path` fetch a remote file again."""
+        if not self.is_local:
+            self._local(name).unlink(missing_ok=True)
 
     def local_path(self, name: str) -> Path:
         """A path to open or memory-map. Remote files are fetched once, so must never change."""
@@ -147,13 +173,8 @@ class Workspace:
         path.mkdir(parents=True, exist_ok=True)
         return path
 
-    @contextmanager
-    def lock(self, name: str, shared: bool = False, wait: bool = True) -> Iterator[None]:
-        """Exclude this machine's other processes. The system releases it if the holder dies.
-
-        Raises BlockingIOError where it would have to wait, and `wait` is false.
-        """
-        mode = (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB)
-        with (self.local_folder("locks") / name).open("a") as file:
-            fcntl.flock(file, mode)
-            yield
+    def lock(
+        self, name: str, shared: bool = False, wait: bool = True
+    ) -> AbstractContextManager[object]:
+        """Exclude this machine's other processes, as `file_lock` does."""
+        return file_lock(self.local_folder("locks") / name, shared, wait)

@@ -1,10 +1,13 @@
 """Teaching and classifying, as users call them."""
 
 import json
+import shutil
 import string
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -169,6 +172,15 @@ def test_the_explanation_adds_up_to_the_answer(sans_font, tmp_path):
     assert winner.sum() < runner_up.sum()
     (picture,) = (tmp_path / "why").iterdir()
     assert np.array(Image.open(picture)).std() > 20
+
+
+def test_additions_to_one_file_at_the_same_time_are_all_kept(digits, sans_font, tmp_path):
+    path = shutil.copy(digits, tmp_path / "shared.model")
+    with ThreadPoolExecutor(3) as pool:
+        add = partial(teach, sans_font, base=path, out=path, config=QUICK)
+        list(pool.map(lambda label: add(chars=label), "AKW"))
+    assert {each.label for each in load_model(path).classes} == {*string.digits, *"AKW"}
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_out_never_replaces_what_is_not_a_model(sans_font, tmp_path):

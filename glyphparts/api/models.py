@@ -22,7 +22,10 @@ def load_model(source: ModelSource = None) -> Model:
     if isinstance(source, Model):
         return source
     path = BUNDLED_MODEL if source is None else Path(source)
-    model = read_model(path)
+    try:
+        model = read_model(path)
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror}") from error
     # Kernels do not check their bounds, and a checksum only says that the bytes are as written.
     for name, fits in {lexicon.SECTION: _words_fit, templates.SECTION: _templates_fit}.items():
         try:

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,6 +29,7 @@ from glyphparts.stages.model import adopt_model, build_model
 from glyphparts.stages.references import needed_sections
 from glyphparts.stages.renaming import rename_classes
 from glyphparts.stages.runner import Runner
+from glyphparts.storage.locks import lock_beside
 from glyphparts.storage.model_file import Model, is_model, write_model
 from glyphparts.storage.workspace import Workspace
 from glyphparts.workers import use_workers
@@ -80,20 +82,23 @@ def teach(
         size = local_references.DESCRIBER.frame.size  # enlarged glyphs make poor SIFT references
         settings = settings.updated(glyph_size=max(settings.glyph_size, size))
     path = Path(out)
-    known = load_model(None if base == "bundled" else base) if base is not None else None
+    _check_out(path)
     replaces_base = isinstance(base, str | os.PathLike) and Path(base).resolve() == path.resolve()
-    _check(settings, path, known, replaces_base)
-    renames = _renames(rename)
-    if not (settings.fonts or settings.images or (known and renames)):
-        raise UsageError("nothing to teach; name fonts, or labelled images with --images")
+    # Additions to one file take turns from reading it to writing it, or one would be lost.
+    with lock_beside(path) if replaces_base else nullcontext():
+        known = load_model(None if base == "bundled" else base) if base is not None else None
+        _check_base(settings, path, known, replaces_base)
+        renames = _renames(rename)
+        if not (settings.fonts or settings.images or (known and renames)):
+            raise UsageError("nothing to teach; name fonts, or labelled images with --images")
 
-    # After Ctrl-C a thread may still be writing, which must not turn it into another error.
-    scratch = TemporaryDirectory(prefix="glyphparts-", ignore_cleanup_errors=True)
-    with scratch as folder, use_workers(workers):
-        glyphs, model = _build(Runner(Workspace.at(folder)), settings, known)
-        model = rename_classes(model, renames)
-        with publish_file(path) as file:
-            write_model(model, file)
+        # After Ctrl-C a thread may still be writing, which must not turn it into another error.
+        scratch = TemporaryDirectory(prefix="glyphparts-", ignore_cleanup_errors=True)
+        with scratch as folder, use_workers(workers):
+            glyphs, model = _build(Runner(Workspace.at(folder)), settings, known)
+            model = rename_classes(model, renames)
+            with nullcontext() if replaces_base else lock_beside(path), publish_file(path) as file:
+                write_model(model, file)
     return Taught(
         path,
         model.classes,
@@ -118,9 +123,8 @@ def _build(runner: Runner, settings: Config, base: Model | None) -> tuple[GlyphS
     return glyphs, build_model(runner, glyphs, settings, adopted).read()
 
 
-def _check(settings: Config, out: Path, base: Model | None, replaces_base: bool) -> None:
+def _check_base(settings: Config, out: Path, base: Model | None, replaces_base: bool) -> None:
     """Refuse before the work, not after it."""
-    _check_out(out)
     for method in settings.methods:
         if base and needed_sections([method]):
             raise UsageError(f"{method} needs every font; teach it without --base")
