@@ -101,7 +101,7 @@ def rate_table(bench: Bench) -> Table:
         peers: dict[str, float | None] = dict.fromkeys(["rapidocr", "tesseract"])
         for peer in peers:
             with table.optional():
-                answers = CROP_PEERS[peer](images, crops.allowed)
+                answers = CROP_PEERS[peer].classify(images, crops.allowed)
                 peers[peer] = per_cent(crops.right([each.label for each in answers]))
         table.add(crops.name, len(images), crops.model_name, *ours, *peers.values())
     return table

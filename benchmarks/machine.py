@@ -31,5 +31,5 @@ def table(bench: Bench) -> Table:
     with result.optional():
         result.add("Tesseract", tesseract.version())
     with result.optional():
-        result.add("RapidOCR", rapidocr.run("crops", []).version)
+        result.add("RapidOCR", rapidocr.run("version", []).version)
     return result

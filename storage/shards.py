@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Generic
@@ -24,6 +25,7 @@ class Shard(Generic[Value]):
     stage: str
     fingerprint: str
     format: Format[Value] = dataclasses.field(compare=False)
+    recipe: str | None = dataclasses.field(default=None, compare=False)
 
     @classmethod
     def named(cls, workspace: Workspace, name: str, format: Format[Value]) -> "Shard[Value]":
@@ -38,9 +40,14 @@ class Shard(Generic[Value]):
         return f"shards/{self.stage}/{self.fingerprint}{self.format.suffix}"
 
     @property
+    def stable_key(self) -> str:
+        """Like `fingerprint`, but blind to the code, so that an edit moves no random draw."""
+        return self.recipe or self.fingerprint
+
+    @property
     def seed(self) -> int:
         """For random work on this shard: the same on any machine, in any order of work."""
-        return int(self.fingerprint[:15], 16)
+        return int(self.stable_key[:15], 16)
 
     def is_intact(self, thorough: bool = False) -> bool:
         """Whether it can be reused. A damaged file is deleted."""
@@ -84,13 +91,23 @@ def hash_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def fingerprint(value: object) -> str:
-    """Hash plain data, arrays, dataclasses, and anything with a `fingerprint` of its own."""
-    text = json.dumps(value, sort_keys=True, default=_describe)
+def fingerprint(value: object, visit: Callable[[object], None] = lambda _: None) -> str:
+    """Hash plain data, arrays, dataclasses, and anything with a `fingerprint` of its own.
+
+    A shard counts by its `stable_key`. `visit` is shown every object that is not plain data.
+    """
+
+    def describe(each: object) -> object:
+        visit(each)
+        return _describe(each)
+
+    text = json.dumps(value, sort_keys=True, default=describe)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 def _describe(value: Any) -> object:
+    if isinstance(value, Shard):
+        return value.stable_key
     if hasattr(value, "fingerprint"):
         return value.fingerprint
     if dataclasses.is_dataclass(value):

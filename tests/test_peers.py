@@ -5,9 +5,15 @@ import string
 import numpy as np
 import pytest
 
+from glyphparts.config import Config
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.peers import CROP_PEERS, rapidocr, tesseract
 from glyphparts.peers.program import PeerAnswer, PeerError
+from glyphparts.stages.dataset import gather_glyphs
+from glyphparts.stages.evaluate import evaluate_baselines
+from glyphparts.stages.queries import glyph_queries
+from glyphparts.stages.runner import Runner
+from glyphparts.storage.workspace import Workspace
 
 INSTALLED = {
     "tesseract": shutil.which("tesseract"),
@@ -25,7 +31,9 @@ def crops(sans_font):
 def test_a_peer_reads_either_polarity_within_the_allowed_labels(peer, crops):
     if not INSTALLED[peer]:
         pytest.skip(f"{peer} is not installed")
-    answers = CROP_PEERS[peer]([crops[0], 255 - crops[1], crops[2]], string.ascii_uppercase)
+    answers = CROP_PEERS[peer].classify(
+        [crops[0], 255 - crops[1], crops[2]], string.ascii_uppercase
+    )
     assert [answer.label for answer in answers[:2]] == ["R", "K"]
     assert answers[2].label != "3"
 
@@ -35,7 +43,36 @@ def test_a_missing_peer_says_so(peer, crops, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv(rapidocr.PYTHON_VARIABLE, str(tmp_path / "python"))
     with pytest.raises(PeerError, match="not installed"):
-        CROP_PEERS[peer](crops, "RK")
+        CROP_PEERS[peer].classify(crops, "RK")
+    with pytest.raises(PeerError, match="not installed"):
+        CROP_PEERS[peer].identify("RK")
+
+
+def test_answers_are_reused_until_the_program_or_its_language_data_changes(
+    sans_font, tmp_path, monkeypatch
+):
+    program, data = tmp_path / "tesseract", tmp_path / "eng.traineddata"
+    program.write_text(
+        f"""#!/bin/sh
+        case $1 in
+            --version) echo tesseract $RELEASE;;
+            --list-langs) echo 'List of available languages in "{tmp_path}/" (1):'; echo eng;;
+        esac"""
+    )
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    config = Config(fonts=sans_font, chars="RK", baselines="tesseract")
+
+    def is_asked(release, weights):
+        monkeypatch.setenv("RELEASE", release)
+        data.write_text(weights)
+        runner = Runner(Workspace.at(tmp_path / "workspace"))
+        queries = glyph_queries(runner, "test", gather_glyphs(runner, config).members)
+        assert evaluate_baselines(runner, config, queries, "RK")[0]
+        return bool(runner.logs["baselines"].computed)
+
+    states = [("5.3", "fast"), ("5.3", "fast"), ("5.4", "fast"), ("5.4", "best")]
+    assert [is_asked(*state) for state in states] == [True, False, True, True]
 
 
 def test_tesseract_gets_dark_ink_on_white_whatever_the_crop(crops):

@@ -47,7 +47,7 @@ def export(
         raise UsageError("nothing to export; name a preset, a configuration or --fonts")
     written = {}
     with TemporaryDirectory(prefix="glyphparts-") as scratch, use_workers(workers):
-        labels, sides = _sides(Runner(Workspace.at(scratch)), chosen, scenes)
+        labels, sides = _sides(Runner(Workspace.at(scratch), temporary=True), chosen, scenes)
         for side, examples in sides.items():
             if format == "coco":
                 written[folder / side] = write_coco_folder(examples, labels, folder / side)

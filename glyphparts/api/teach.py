@@ -95,7 +95,7 @@ def teach(
         # After Ctrl-C a thread may still be writing, which must not turn it into another error.
         scratch = TemporaryDirectory(prefix="glyphparts-", ignore_cleanup_errors=True)
         with scratch as folder, use_workers(workers):
-            glyphs, model = _build(Runner(Workspace.at(folder)), settings, known)
+            glyphs, model = _build(Runner(Workspace.at(folder), temporary=True), settings, known)
             model = rename_classes(model, renames)
             with nullcontext() if replaces_base else lock_beside(path), publish_file(path) as file:
                 write_model(model, file)

@@ -1,14 +1,23 @@
 """Other OCR engines, as baselines. Each runs as a program of its own, on one core."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from glyphparts.glyph import Pixels
 from glyphparts.peers import rapidocr, tesseract
 from glyphparts.peers.program import PeerAnswer
 
-# Each takes crops and the labels that it may answer, and raises PeerError when it cannot run.
-# A call starts a process, so pass hundreds of crops at once.
-CROP_PEERS: dict[str, Callable[[Sequence[Pixels], Sequence[str]], list[PeerAnswer]]] = {
-    "tesseract": tesseract.classify,
-    "rapidocr": rapidocr.classify,
+
+@dataclass(frozen=True)
+class CropPeer:
+    """Both functions take the labels that it may answer, and raise PeerError if it cannot run."""
+
+    # A call starts a process, so pass hundreds of crops at once.
+    classify: Callable[[Sequence[Pixels], Sequence[str]], list[PeerAnswer]]
+    identify: Callable[[Sequence[str]], str]  # text that changes with the program or its models
+
+
+CROP_PEERS = {
+    "tesseract": CropPeer(tesseract.classify, tesseract.identify),
+    "rapidocr": CropPeer(rapidocr.classify, rapidocr.identify),
 }

@@ -32,12 +32,18 @@ def python() -> str:
 
 
 def run(
-    task: Literal["crops", "lines", "scenes"], paths: Iterable[Path], labels: Sequence[str] = ()
+    task: Literal["crops", "lines", "scenes", "version"],
+    paths: Iterable[Path],
+    labels: Sequence[str] = (),
 ) -> RapidRun:
     """Read image files. `labels` limits the answers on crops and lines."""
     request = {"task": task, "paths": list(map(str, paths)), "labels": list(labels)}
     output = run_program("RapidOCR", [python(), "-P", str(_SCRIPT)], json.dumps(request))
     return RapidRun(**json.loads(output))
+
+
+def identify(labels: Sequence[str]) -> str:
+    return run("version", []).version  # its networks are in its wheel
 
 
 def classify(images: Sequence[Pixels], labels: Sequence[str]) -> list[PeerAnswer]:

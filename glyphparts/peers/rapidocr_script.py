@@ -121,9 +121,11 @@ def main() -> None:
     cv2.setNumThreads(1)
     request = json.load(sys.stdin)
     task, paths = request["task"], request["paths"]
+    records: Records = []
+    seconds = 0.0
     if task == "scenes":
         records, seconds = read_scenes(paths)
-    else:
+    elif task != "version":
         records, seconds = read_crops(task, paths, request["labels"])
     named = [{"image": path, **record} for path, record in zip(paths, records, strict=True)]
     version = metadata.version("rapidocr")

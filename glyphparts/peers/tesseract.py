@@ -1,6 +1,8 @@
 """Tesseract on single characters: binarised, dark on white, and limited to the allowed labels."""
 
+import zlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -18,12 +20,24 @@ def version() -> str:
     return run_program(_NAME, ["tesseract", "--version"]).split()[1]
 
 
+def identify(labels: Sequence[str]) -> str:
+    """The language's data is installed apart from the program, and comes in several qualities."""
+    data = _language_data(labels)  # Tesseract 4 does not say in which folder
+    return f"{version()} {zlib.crc32(data.read_bytes()) if data.is_absolute() else ''}"
+
+
+def _language_data(labels: Sequence[str]) -> Path:
+    language = "jpn" if max(labels) >= _FIRST_JAPANESE else "eng"
+    heading, *installed = run_program(_NAME, ["tesseract", "--list-langs"]).splitlines()
+    if language not in installed:
+        raise PeerError(f"Tesseract's language {language!r} is not installed")
+    return Path(*heading.split('"')[1:2], f"{language}.traineddata")
+
+
 def classify(images: Sequence[Pixels], labels: Sequence[str]) -> list[PeerAnswer]:
     if not len(images):
         return []
-    language = "jpn" if max(labels) >= _FIRST_JAPANESE else "eng"
-    if language not in run_program(_NAME, ["tesseract", "--list-langs"]).split():
-        raise PeerError(f"Tesseract's language {language!r} is not installed")
+    language = _language_data(labels).stem
     settings = {
         "tessedit_char_whitelist": "".join(labels),
         "tessedit_do_invert": 0,  # the polarity is settled, and a second try doubles the time

@@ -24,7 +24,7 @@ BASE_SECTIONS = frozenset({lexicon.SECTION, templates.SECTION})  # the ones that
 _NUMBERED_NAMES = ("cid", "gid", "glyph", "aj", "afii", "uni", "u", "g", "index")
 
 
-@stage("classes", version=2, format=MODEL)
+@stage("classes", format=MODEL)
 def list_classes(
     faces: Sequence[Sequence[Shard[pa.Table]]], base: Sequence[CharacterClass]
 ) -> Model:

@@ -171,7 +171,7 @@ def cap_classes(runner: Runner, glyphs: GlyphSet, limit: int | None) -> GlyphSet
     tickets = defaultdict(list)
     for place, member in enumerate(glyphs.members):
         for row, label in enumerate(member.labels):
-            ticket = hashlib.sha256(f"{member.shard.fingerprint}/{row}".encode()).digest()
+            ticket = hashlib.sha256(f"{member.shard.stable_key}/{row}".encode()).digest()
             tickets[label].append((ticket, place, row))
     kept = defaultdict(list)
     for _, place, row in (each for group in tickets.values() for each in sorted(group)[:limit]):

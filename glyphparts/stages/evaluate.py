@@ -93,7 +93,8 @@ def evaluate_baselines(
     groups = [queries.shards[start : start + _PEER_SHARDS] for start in starts]
     for name in config.baselines:
         try:
-            shards = runner.run([ask_peer(name, labels, group) for group in groups])
+            identity = CROP_PEERS[name].identify(labels)
+            shards = runner.run([ask_peer(name, identity, labels, group) for group in groups])
         except PeerError as error:
             log.warning("%s", error)
             not_run[name] = str(error)
@@ -127,7 +128,7 @@ def import_model(runner: Runner, path: Path) -> Shard[Model]:
     return shard
 
 
-@stage("predictions", version=2, format=Parquet(ANSWERS), holds_gil=True)
+@stage("predictions", format=Parquet(ANSWERS), holds_gil=True)
 def predict(
     model: Shard[Model], method: str, characters: Characters, queries: Shard[pa.Table]
 ) -> pa.Table:
@@ -159,13 +160,15 @@ def _open_method(
     return CROP_METHODS[method](model, characters.allowed(model.classes)), labels
 
 
-@stage("baselines", version=1, format=Parquet(ANSWERS), local=True)
-def ask_peer(name: str, labels: Sequence[str], shards: Sequence[Shard[pa.Table]]) -> pa.Table:
+@stage("baselines", format=Parquet(ANSWERS), local=True)
+def ask_peer(
+    name: str, identity: str, labels: Sequence[str], shards: Sequence[Shard[pa.Table]]
+) -> pa.Table:
+    """`identity` only names the shard, so that a new version of the program is asked again."""
     pictures = [picture for shard in shards for picture in read_pictures(shard)]
     started = time.perf_counter()
-    answers = [
-        (each.label, each.confidence) for each in CROP_PEERS[name](_readable(pictures), labels)
-    ]
+    found = CROP_PEERS[name].classify(_readable(pictures), labels)
+    answers = [(each.label, each.confidence) for each in found]
     return answer_table(pictures, answers, time.perf_counter() - started)
 
 

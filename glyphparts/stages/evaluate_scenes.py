@@ -149,7 +149,7 @@ def _score(scene: KnownScene, row: dict[str, Any]) -> ScoredScene:
     return replace(scored, features=row["features"], seconds=seconds)
 
 
-@stage("spotted", version=2, format=Parquet(SPOTTED), holds_gil=True)
+@stage("spotted", format=Parquet(SPOTTED), holds_gil=True)
 def spot_scene(
     model: Shard[Model], method: str, characters: Characters, picture: Picture | None
 ) -> pa.Table:

@@ -46,7 +46,7 @@ def fold_label(label: str) -> str:
     return label.upper() if len(label.upper()) == len(label) else label
 
 
-@stage("glyphs", version=1, format=Parquet(GLYPHS))
+@stage("glyphs", format=Parquet(GLYPHS))
 def render_face(face: SharedFace, labels: Sequence[str], size: int, fold_case: bool) -> pa.Table:
     located = Face(face.file.local_path(), face.index, face.instance, "", "", "", "")
     skipped: Mapping[str, str]
@@ -59,7 +59,7 @@ def render_face(face: SharedFace, labels: Sequence[str], size: int, fold_case: b
     return glyph_table(glyphs, list(skipped.items()), fold_case)
 
 
-@stage("chosen-glyphs", version=1, format=Parquet(GLYPHS))
+@stage("chosen-glyphs", format=Parquet(GLYPHS))
 def choose_glyphs(glyphs: Shard[pa.Table], rows: Sequence[int]) -> pa.Table:
     """Some of the glyphs that `read_glyphs` gives."""
     table = glyphs.read()

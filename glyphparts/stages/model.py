@@ -52,12 +52,12 @@ def adopt_model(runner: Runner, model: Model) -> Shard[Model]:
     return runner.run_one(copy_model(Model(model.classes, sections, {}, model.sources)))
 
 
-@stage("base", version=1, format=MODEL)
+@stage("base", format=MODEL)
 def copy_model(model: Model) -> Model:
     return model
 
 
-@stage("templates", version=1, format=ARRAYS)
+@stage("templates", format=ARRAYS)
 def choose_templates(
     shards: Sequence[Shard[pa.Table]], class_of: Mapping[str, int], base: Shard[Model] | None
 ) -> Section:
@@ -66,7 +66,7 @@ def choose_templates(
     return templates.build_templates(glyphs, class_of, kept)
 
 
-@stage("model", version=1, format=MODEL)
+@stage("model", format=MODEL)
 def assemble_model(
     classes: Shard[Model],
     sections: Mapping[str, Shard[Section]],

@@ -21,7 +21,7 @@ PARTS = pa.schema(  # one row for each glyph, in the glyph shard's order
 )
 
 
-@stage("parts", version=1, format=Parquet(PARTS, bulky=True), holds_gil=True)
+@stage("parts", format=Parquet(PARTS, bulky=True), holds_gil=True)
 def extract_parts(glyphs: Shard[pa.Table], describer: Describer) -> pa.Table:
     rows = []
     for glyph in read_glyphs(glyphs):

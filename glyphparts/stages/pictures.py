@@ -67,7 +67,7 @@ def batch_images(images: Iterable[HashedImage]) -> Iterator[list[HashedImage]]:
         yield batch
 
 
-@stage("images", version=1, format=Parquet(PICTURES), local=True, holds_gil=True)
+@stage("images", format=Parquet(PICTURES), local=True, holds_gil=True)
 def load_images(images: Sequence[HashedImage]) -> pa.Table:
     rows = []
     for image in images:
@@ -78,7 +78,7 @@ def load_images(images: Sequence[HashedImage]) -> pa.Table:
     return pa.Table.from_pylist(rows, PICTURES)
 
 
-@stage("glyphs", version=1, format=Parquet(GLYPHS))
+@stage("glyphs", format=Parquet(GLYPHS))
 def cut_glyphs(pictures: Shard[pa.Table], size: int, fold_case: bool) -> pa.Table:
     glyphs, skipped = [], []
     for label, pixels in read_pictures(pictures):
@@ -91,14 +91,14 @@ def cut_glyphs(pictures: Shard[pa.Table], size: int, fold_case: bool) -> pa.Tabl
     return glyph_table(glyphs, skipped, fold_case)
 
 
-@stage("queries", version=1, format=Parquet(PICTURES))
+@stage("queries", format=Parquet(PICTURES))
 def draw_glyphs(shards: Sequence[Shard[pa.Table]]) -> pa.Table:
     glyphs = (glyph for shard in shards for glyph in read_glyphs(shard))
     rows = [_picture_row(glyph.label, on_paper(glyph.ink)) for glyph in glyphs]
     return pa.Table.from_pylist(rows, PICTURES)
 
 
-@stage("distorted-queries", version=1, format=Parquet(PICTURES))
+@stage("distorted-queries", format=Parquet(PICTURES))
 def distort_pictures(pictures: Shard[pa.Table], distortion: Distortion, seed: int) -> pa.Table:
     rows = pictures.read().to_pylist()
     for place, (label, pixels) in enumerate(read_pictures(pictures)):

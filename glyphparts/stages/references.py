@@ -43,7 +43,7 @@ def build_reference_sections(
     return sections
 
 
-@stage("references", version=3, format=ARRAYS)
+@stage("references", format=ARRAYS)
 def index_references(
     parts: Sequence[Shard[pa.Table]],
     class_of: Mapping[str, int],
@@ -61,7 +61,7 @@ def index_references(
     return references.build_references(by_class, describer, words, seed, thread_map)
 
 
-@stage("local-references", version=1, format=ARRAYS)
+@stage("local-references", format=ARRAYS)
 def index_local_references(
     glyphs: Sequence[Shard[pa.Table]],
     parts: Sequence[Shard[pa.Table]],

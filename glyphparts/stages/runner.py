@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +31,9 @@ class StageLog:
 
 
 class Runner:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, temporary: bool = False) -> None:
         self.workspace = workspace
+        self.temporary = temporary  # shards that end with the process need not follow the code
         self.logs: dict[str, StageLog] = {}
         self.thorough = False  # whether bulky shards are verified in full before they are reused
 
@@ -40,6 +41,8 @@ class Runner:
         """The shards of one stage's jobs, in order. Only the missing ones are computed."""
         if not jobs:
             return []
+        if self.temporary:
+            jobs = [replace(job, follows_code=False) for job in jobs]
         name = jobs[0].stage.name
         shards = [job.shard(self.workspace) for job in jobs]
         with self.measure(name) as log:

@@ -24,15 +24,14 @@ SAMPLES = pa.schema(
     ]
 )
 _FORMAT = Parquet(SAMPLES, bulky=True)
-_VERSION = 1
 
 
-@stage("augmented-parts", version=_VERSION, format=_FORMAT)
+@stage("augmented-parts", format=_FORMAT)
 def augment_glyphs(glyphs: Shard[pa.Table], turn: int, copies: int, seed: int) -> pa.Table:
     return _sample_table(read_glyphs(glyphs), copies, [glyphs, turn, seed])
 
 
-@stage("replayed-parts", version=_VERSION, format=_FORMAT)
+@stage("replayed-parts", format=_FORMAT)
 def replay_templates(base: Shard[Model], rows: Sequence[int], copies: int, seed: int) -> pa.Table:
     """Samples of a base model's templates, which stand in for the fonts that it was taught."""
     model = base.read()

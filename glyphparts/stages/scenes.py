@@ -95,7 +95,7 @@ def _jobs(
             yield face[0].source.name, draw_scene(shards, script, kind, behind, (seed, turn))
 
 
-@stage("scenes", version=1, format=Parquet(SCENES))
+@stage("scenes", format=Parquet(SCENES))
 def draw_scene(
     face: Sequence[Shard[pa.Table]],
     script: str,

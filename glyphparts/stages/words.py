@@ -87,7 +87,7 @@ def _replay_jobs(base: Shard[Model], seed: int) -> tuple[list[Job[pa.Table]], in
     return jobs, sum(sample_count(len(batch), _REPLAY_COPIES) for batch in batches)
 
 
-@stage("words", version=2, format=ARRAYS)
+@stage("words", format=ARRAYS)
 def cluster_classes(
     samples: Sequence[Shard[pa.Table]],
     class_of: Mapping[str, int],
@@ -121,7 +121,7 @@ def cluster_classes(
     return (Lexicon.from_arrays(start) + lexicon if "words" in start else lexicon).arrays()
 
 
-@stage("refinement", version=2, format=ARRAYS)
+@stage("refinement", format=ARRAYS)
 def refine_words(
     words: Shard[Section],
     shards: Sequence[Shard[pa.Table]],
