@@ -178,7 +178,8 @@ def modules_behind(target):
 def test_real_stages_depend_on_their_own_algorithms_only(target, reached, apart):
     modules = modules_behind(target)
     assert modules >= set(reached.split())
-    unrelated = ("config", "reports", "cli", "api", "flows", "tasks", *apart.split())
+    above = "config reports cli api flows tasks stages.stage stages.dependencies"
+    unrelated = tuple(f"{above} {apart}".split())
     assert not {each for each in modules if each.startswith(unrelated)}
 
 

@@ -22,6 +22,7 @@ PLUMBING = (
     "glyphparts.errors",
     "glyphparts.helpers",
     "glyphparts.progress",
+    "glyphparts.stages.stage",
     "glyphparts.storage.workspace",
     "glyphparts.workers",
 )
