@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import glyphs_of, planted, template_model
 
+from glyphparts.lines.context import likeliest
+from glyphparts.lines.results import Character
 from glyphparts.scenes.generate import Scene, generate_scene
 from glyphparts.scenes.layouts import Placement, pose
 from glyphparts.scenes.settings import SceneSettings
-from glyphparts.spotting.lines.context import likeliest
 from glyphparts.spotting.lines.order import in_logical_order
 from glyphparts.spotting.lines.reader import LineReader
-from glyphparts.spotting.results import Character
 from glyphparts.spotting.types import Detection, Reading
 
 JAPANESE_FONT = "matplotlib_fontja/fonts/ipaexg.ttf"

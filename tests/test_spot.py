@@ -13,7 +13,8 @@ from glyphparts.config import Config
 from glyphparts.errors import UsageError
 from glyphparts.glyph import CharacterClass
 from glyphparts.inputs.charsets import Characters
-from glyphparts.spotting.results import Character, Line, SpotResult, Word
+from glyphparts.lines.results import Character, Line, Word
+from glyphparts.spotting.results import SpotResult
 from glyphparts.spotting.search import Search, ranked
 
 

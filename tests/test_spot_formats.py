@@ -15,7 +15,8 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from glyphparts.exports.spotted import write_spotted
-from glyphparts.spotting.results import Character, Line, SpotResult, Word
+from glyphparts.lines.results import Character, Line, Word
+from glyphparts.spotting.results import SpotResult
 
 ODD_NAME = '=cmd|"<b>&;\x01\r.png'
 ALTO = "{http://www.loc.gov/standards/alto/ns-v4#}"

@@ -1,11 +1,23 @@
 """Small image operations for the augmentation kernels, which cannot call OpenCV."""
 
+from functools import cache
+
 import numpy as np
 
 from glyphparts.glyph import Floats
 from glyphparts.kernels import FINITE, kernel
 
 FIELD = 256  # the side of the random fields that textures and noise are cut from
+
+
+@cache
+def random_fields() -> tuple[Floats, Floats]:
+    """White noise, and a smooth field that wraps around. Both have unit variance."""
+    noise = np.random.default_rng(0).standard_normal((FIELD, FIELD), np.float32)
+    frequencies = np.fft.fftfreq(FIELD) ** 2
+    falloff = np.exp(-300 * np.add.outer(frequencies, frequencies))
+    field = np.fft.ifft2(np.fft.fft2(noise) * falloff).real
+    return noise, (field / field.std()).astype(np.float32)
 
 
 @kernel()

@@ -23,7 +23,7 @@ from glyphparts.parts.normalise import resample
 
 
 @kernel(fastmath=FINITE)
-def _grown(ink: Floats, pixels: float) -> Floats:
+def grown(ink: Floats, pixels: float) -> Floats:
     while pixels > 0:
         ink = spread(ink, min(pixels, 1.0), min(pixels, 1.0))
         pixels -= 1
@@ -31,7 +31,7 @@ def _grown(ink: Floats, pixels: float) -> Floats:
 
 
 @kernel(fastmath=FINITE)
-def _extruded(ink: Floats) -> Floats:
+def extruded(ink: Floats) -> Floats:
     dx, dy = (1 if chance(0.65) else -1), (1 if chance(0.8) else -1)
     for _ in range(int(between(1.0, 5.0))):
         moved = shifted(ink, dx, dy)
@@ -83,18 +83,18 @@ def decorated(ink: Floats, field: Floats) -> Floats:
     """One of the styles of display type."""
     style = between(0.0, 1.0)
     if style < 0.25:  # outline
-        return mixed(_grown(ink, between(0.8, 2.5)), 1.0, ink, -1.0, 0.0)
+        return mixed(grown(ink, between(0.8, 2.5)), 1.0, ink, -1.0, 0.0)
     if style < 0.42:  # outline with a shadow
-        return mixed(_extruded(_grown(ink, between(0.3, 1.5))), 1.0, ink, -1.0, 0.0)
+        return mixed(extruded(grown(ink, between(0.3, 1.5))), 1.0, ink, -1.0, 0.0)
     if style < 0.52:  # inline
-        bold = _grown(ink, between(0.5, 2.0))
+        bold = grown(ink, between(0.5, 2.0))
         return mixed(bold, 1.0, spread(ink, -1.0, -1.0), -1.0, 0.0)
     if style < 0.6:  # solid, with a detached shadow
         return mixed(
-            mixed(_extruded(_grown(ink, 1.0)), 1.0, _grown(ink, 1.0), -1.0, 0.0), 1.0, ink, 1.0, 0.0
+            mixed(extruded(grown(ink, 1.0)), 1.0, grown(ink, 1.0), -1.0, 0.0), 1.0, ink, 1.0, 0.0
         )
     if style < 0.72:  # striped or dotted
-        return mixed(_grown(ink, between(0.0, 1.0)), 1.0, _screen(ink), -1.0, 0.0)
+        return mixed(grown(ink, between(0.0, 1.0)), 1.0, _screen(ink), -1.0, 0.0)
     if style < 0.8:  # stencil
         return mixed(ink, 1.0, _line(ink, between(1.5, 4.0)), -1.0, 0.0)
     grain = texture(field, ink, 1.5, 6.0)
@@ -131,11 +131,11 @@ def staged(ink: Floats, field: Floats) -> Floats:
         x, y = width * (0.5 + inset * np.cos(turn)), height * (0.5 + inset * np.sin(turn))
         paint(image, band(ink, x, y, turn + around(0.15), between(1.0, 12.0)), between(-0.8, 1.2))
     if chance(0.13):
-        paint(image, _extruded(ink), between(-1.2, 0.7) if chance(0.8) else between(1.2, 2.0))
+        paint(image, extruded(ink), between(-1.2, 0.7) if chance(0.8) else between(1.2, 2.0))
     if chance(0.11):
         paint(
             image,
-            _grown(ink, between(0.7, 2.8)),
+            grown(ink, between(0.7, 2.8)),
             between(-1.5, 0.0) if chance(0.7) else between(1.3, 2.5),
         )
     paint(image, ink, 1.0)

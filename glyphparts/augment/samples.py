@@ -1,14 +1,13 @@
 """Turn glyphs into the cells of distorted crops, and of things that are no character."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.augment import CHARACTER, CLUTTER, FRAGMENT, PAIR, TURNED
-from glyphparts.augment.canvas import FIELD, chance
+from glyphparts.augment.canvas import chance, random_fields
 from glyphparts.augment.effects import captured, clutter, decorated, reweighted, staged
 from glyphparts.augment.layout import INK, lay_out
 from glyphparts.glyph import Floats, Glyph, Indices
@@ -18,16 +17,6 @@ from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_grey
 JUNK_KINDS = (CLUTTER, PAIR, FRAGMENT, TURNED)
 _JUNK_SHARES = (0.4, 0.2, 0.15, 0.25)
 _JUNK_PER_CHARACTER = 0.1
-
-
-@cache
-def _fields() -> tuple[Floats, Floats]:
-    """White noise, and a smooth field that wraps around. Both have unit variance."""
-    noise = np.random.default_rng(0).standard_normal((FIELD, FIELD), np.float32)
-    frequencies = np.fft.fftfreq(FIELD) ** 2
-    falloff = np.exp(-300 * np.add.outer(frequencies, frequencies))
-    field = np.fft.ifft2(np.fft.fft2(noise) * falloff).real
-    return noise, (field / field.std()).astype(np.float32)
 
 
 def pack(glyphs: Sequence[Glyph]) -> tuple[NDArray[np.uint8], Floats]:
@@ -94,5 +83,7 @@ def augment(glyphs: Sequence[Glyph], copies: int, seed: int) -> tuple[Cells, Ind
     sources = np.append(characters, spoilt).astype(np.int32)
     kinds = np.append(np.full(len(characters), CHARACTER), junk).astype(np.int32)
     cells = np.empty((len(sources), *CELL_SHAPE), np.uint8)
-    _describe_samples(*pack(glyphs), sources, kinds, *_fields(), int(rng.integers(2**32)), cells)
+    _describe_samples(
+        *pack(glyphs), sources, kinds, *random_fields(), int(rng.integers(2**32)), cells
+    )
     return cells, sources, kinds

@@ -6,7 +6,8 @@ from typing import IO
 from xml.etree.ElementTree import Element, SubElement, indent
 
 from glyphparts.exports.markup import serialise
-from glyphparts.spotting.results import Box, Character, Line, SpotResult
+from glyphparts.lines.results import Character, Line
+from glyphparts.spotting.results import Box, SpotResult
 
 _HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 <alto xmlns="http://www.loc.gov/standards/alto/ns-v4#" SCHEMAVERSION="4.2">

@@ -7,7 +7,8 @@ from itertools import count
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from glyphparts.spotting.results import Character, SpotResult
+from glyphparts.lines.results import Character
+from glyphparts.spotting.results import SpotResult
 
 
 def write_coco(results: Iterable[SpotResult], labels: Sequence[str], out: IO[str]) -> None:

@@ -14,10 +14,11 @@ from PIL import Image
 from glyphparts.exports.coco import write_coco
 from glyphparts.exports.records import write_csv, write_jsonl
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.lines.results import Character, Line, Word
 from glyphparts.publish import publish_file
 from glyphparts.scenes.truth import Marks
 from glyphparts.spotting.lines.quads import angle_of, corners_of
-from glyphparts.spotting.results import Character, Line, SpotResult, Word
+from glyphparts.spotting.results import SpotResult
 
 _MARGIN = 0.12  # of a cut character's longest side
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{3,60}")

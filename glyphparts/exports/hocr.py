@@ -5,7 +5,8 @@ from typing import IO
 from xml.etree.ElementTree import Element, SubElement
 
 from glyphparts.exports.markup import serialise
-from glyphparts.spotting.results import Box, Line, SpotResult
+from glyphparts.lines.results import Line
+from glyphparts.spotting.results import Box, SpotResult
 
 _HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE html>

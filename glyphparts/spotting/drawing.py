@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Pixels
-from glyphparts.spotting.results import Quad, SpotResult
+from glyphparts.lines.results import Quad
+from glyphparts.spotting.results import SpotResult
 from glyphparts.spotting.templates import Templates
 
 Colour = tuple[int, int, int]

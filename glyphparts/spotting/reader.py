@@ -9,10 +9,11 @@ import numpy as np
 from glyphparts.errors import ImageError, UsageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import Characters
+from glyphparts.lines.results import Character, Line, Word
 from glyphparts.registry import look_up
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
 from glyphparts.spotting.lines.reader import LineReader
-from glyphparts.spotting.results import Box, Character, Line, Region, Word
+from glyphparts.spotting.results import Box, Region
 from glyphparts.spotting.types import SpotOptions, Spotted
 from glyphparts.storage.model_file import Model
 

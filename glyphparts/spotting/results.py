@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-Point = tuple[float, float]
-Quad = tuple[Point, ...]  # four corners, clockwise from the character's own top left
+from glyphparts.lines.results import Character, Line
 
 
 class Box(NamedTuple):
@@ -16,71 +15,6 @@ class Box(NamedTuple):
     y: int
     width: int
     height: int
-
-
-@dataclass(frozen=True, slots=True)
-class OtherReading:
-    label: str
-    confidence: float
-    angle: float  # differs from the character's for a turned reading, such as 9 for 6
-
-
-@dataclass(frozen=True, slots=True)
-class Character:
-    label: str
-    confidence: float
-    angle: float  # degrees anticlockwise, in (-180, 180]
-    quad: Quad
-    alternatives: tuple[OtherReading, ...] = ()
-    name: str = ""  # the font's name for an icon
-    template: int = field(default=-1, repr=False)  # the model's picture of it, for drawing
-
-    def record(self) -> dict[str, Any]:
-        return {
-            "label": self.label,
-            **({"name": self.name} if self.name else {}),
-            "confidence": self.confidence,
-            "angle": self.angle,
-            "quad": [list(corner) for corner in self.quad],
-            "alternatives": [
-                {"label": each.label, "confidence": each.confidence, "angle": each.angle}
-                for each in self.alternatives
-            ],
-        }
-
-
-@dataclass(frozen=True, slots=True)
-class Word:
-    characters: tuple[Character, ...]
-
-    @property
-    def text(self) -> str:
-        return "".join(each.label for each in self.characters)
-
-    @property
-    def confidence(self) -> float:
-        return min(each.confidence for each in self.characters)
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    """Words in reading order. A lone character is a line too."""
-
-    words: tuple[Word, ...]
-    vertical: bool = False  # its characters stand one below another
-
-    @property
-    def text(self) -> str:
-        return " ".join(word.text for word in self.words)
-
-    @property
-    def characters(self) -> tuple[Character, ...]:
-        return tuple(each for word in self.words for each in word.characters)
-
-    @property
-    def confidence(self) -> float:
-        characters = self.characters
-        return round(sum(each.confidence for each in characters) / len(characters), 4)
 
 
 @dataclass(frozen=True, slots=True)

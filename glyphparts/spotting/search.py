@@ -10,7 +10,8 @@ from itertools import groupby
 from glyphparts.errors import UsageError
 from glyphparts.glyph import CharacterClass
 from glyphparts.inputs.charsets import Characters, split_characters
-from glyphparts.spotting.results import Character, Line, SpotResult, Word
+from glyphparts.lines.results import Character, Line, Word
+from glyphparts.spotting.results import SpotResult
 
 
 class Search:

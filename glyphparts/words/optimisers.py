@@ -1,5 +1,7 @@
 """Update rules for refinement. A step changes the array in place, and uses up `gradient`."""
 
+from typing import Any
+
 import numpy as np
 
 from glyphparts.glyph import Floats
@@ -31,6 +33,14 @@ class Adam:
         _adam(self.values, self.gradient.reshape(-1), self.mean, self.square, rate)
 
 
+def orthogonalised(update: Any) -> Any:
+    """Newton-Schulz steps on an array or a tensor of norm 1 push each singular value towards 1."""
+    for _ in range(4):
+        gram = update.T @ update
+        update = 3.4445 * update + update @ (2.0315 * (gram @ gram) - 4.775 * gram)
+    return update
+
+
 class Muon:
     """Momentum made orthogonal (Jordan et al.), so that rare directions move as fast as common
     ones. Filter banks need far fewer samples with it than with Adam."""
@@ -45,8 +55,6 @@ class Muon:
         update = self.gradient + 0.9 * self.momentum
         self.gradient.fill(0)
         update /= np.linalg.norm(update) + 1e-12
-        for _ in range(4):  # Newton-Schulz steps push every singular value towards one
-            gram = update.T @ update
-            update = 3.4445 * update + update @ (2.0315 * (gram @ gram) - 4.775 * gram)
+        update = orthogonalised(update)
         self.values *= 1 - self.rate * pace * self.decay
         self.values -= self.rate * pace * update

@@ -1,15 +1,14 @@
 """The reading order of lines, and of right-to-left text within one."""
 
-import unicodedata
 from collections.abc import Sequence
-from itertools import groupby
 
 import numpy as np
 
+from glyphparts.lines.direction import logical_order
+from glyphparts.lines.results import Character, Line
 from glyphparts.scripts import script_of
 from glyphparts.spotting.lines.metrics import Reals, Rows
 from glyphparts.spotting.lines.quads import clockwise, edges_of, unit
-from glyphparts.spotting.results import Character, Line
 
 _PROSE_LINES, _PROSE_LENGTH = 3, 15  # a block with fewer, or shorter, is a table's column
 _MAX_DEPTH = 12
@@ -44,20 +43,8 @@ def is_unspaced(label: str) -> bool:
 def in_logical_order(line: Sequence[Character | None]) -> list[Character | None]:
     """Turn a mostly right-to-left line round, but not its numbers. None is a space."""
 
-    def direction(each: Character | None) -> str:
-        kind = unicodedata.bidirectional(each.label[0]) if each else ""
-        return "R" if kind in ("R", "AL") else "L" if kind in ("L", "EN", "AN") else ""
-
-    kinds = [direction(each) for each in line]
-    if kinds.count("R") <= kinds.count("L") // 2:
-        return list(line)
-    padded = ["", *kinds, ""]
-    forward = [
-        kind == "L" or (not kind and padded[i] == padded[i + 2] == "L")
-        for i, kind in enumerate(kinds)
-    ]
-    runs = [(kept, list(run)) for kept, run in groupby(range(len(line)), forward.__getitem__)]
-    return [line[i] for kept, run in reversed(runs) for i in (run if kept else reversed(run))]
+    labels = [each.label if each else " " for each in line]
+    return [line[i] for i in logical_order(labels)]
 
 
 def _order(lines: Rows, boxes: Reals, heights: Reals, counts: Rows, depth: int) -> list[int]:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from glyphparts.glyph import Floats
+from glyphparts.lines.results import Quad
 from glyphparts.spotting.lines.metrics import Reals
-from glyphparts.spotting.results import Quad
 
 _EDGES = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]]) / 2
 _NUDGE = np.array([1e-12, 0])  # gives even the zero vector a direction

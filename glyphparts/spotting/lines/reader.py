@@ -9,8 +9,9 @@ from itertools import groupby
 import numpy as np
 
 from glyphparts.glyph import Pixels
+from glyphparts.lines.context import COLUMN_FORMS, likeliest
+from glyphparts.lines.results import Character, Line, OtherReading, Word
 from glyphparts.spotting.lines.chains import Shapes, find_chains
-from glyphparts.spotting.lines.context import COLUMN_FORMS, likeliest
 from glyphparts.spotting.lines.doubles import without_doubles
 from glyphparts.spotting.lines.fitting import Choices, FittedLine, direction_of, fit_line
 from glyphparts.spotting.lines.look_alikes import LookAlikes
@@ -21,7 +22,6 @@ from glyphparts.spotting.lines.reread import Rereader
 from glyphparts.spotting.lines.seeds import SEED_CONFIDENCE, Seeder
 from glyphparts.spotting.lines.spaces import find_spaces
 from glyphparts.spotting.lines.track import body_sizes
-from glyphparts.spotting.results import Character, Line, OtherReading, Word
 from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import Detection, Reading
 from glyphparts.storage.model_file import Model

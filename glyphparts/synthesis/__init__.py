@@ -1,0 +1,1 @@
+"""Generated lines of text, for pretraining, teaching and evaluation."""

@@ -1,0 +1,106 @@
+"""From a text and a typeface to one picture, of a kind that is chosen at random."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from glyphparts.synthesis.dice import Dice
+from glyphparts.synthesis.line_images import (
+    Conditions,
+    LineImage,
+    as_blocks,
+    as_dots,
+    photograph,
+    screenshot,
+    with_small_ending,
+)
+from glyphparts.synthesis.typesetting import SPACE, SetLine, Typeface, set_line
+
+_EM = 44
+
+
+@dataclass(frozen=True, slots=True)
+class Mix:
+    """The share of each kind of picture. The rest are photographs."""
+
+    screens: float = 0.13
+    prints: float = 0.1
+    dots: float = 0.025
+    overlays: float = 0.04
+    blocky: float = 0.3  # of the overlays
+    loose: float = 0.3  # of the photographs
+
+
+class LineGenerator:
+    """For one thread, as it seeds that thread's effects."""
+
+    def __init__(self, dice: Dice) -> None:
+        self._dice = dice
+        self._previous: SetLine | None = None
+        dice.seed_kernels()
+
+    def __call__(
+        self,
+        text: Sequence[str],
+        face: Typeface,
+        mix: Mix,
+        detail: float = 1.0,
+        joined: bool = False,
+        fixed_em: int | None = None,
+    ) -> LineImage | None:
+        """None if the face leaves a character blank.
+
+        `detail` is how many times more pixels the script needs than Latin, a `joined` one is never
+        tracked, and a bitmap font has a `fixed_em`.
+        """
+        dice = self._dice
+        kind = dice.random() * (1.5 * (mix.screens + mix.dots) if fixed_em else 1)
+        tracking = 0.0 if joined else self._tracking()
+        if kind < mix.screens:
+            em = fixed_em or round(dice.ratio(8.6, 19) * detail**0.6)
+            hintings = ("grey", "subpixel", "none") + ("mono",) * (em > 11 * detail**0.5)
+            line = self._set(text, face, em, dice.choice(hintings), max(tracking, 0) / 3)
+            return line and screenshot(line, dice)
+        overlaid = dice.chance(0.6 if fixed_em else mix.overlays)
+        if kind < mix.screens + mix.dots or fixed_em or (overlaid and dice.chance(mix.blocky)):
+            em = fixed_em or round(dice.uniform(12, 17) * detail**0.6)
+            line = self._set(text, face, em, "mono", max(tracking, 0))
+            zoom, detail = max(round(50 / em), 3), 1.3 * detail
+            line = line and (as_blocks(line, zoom) if overlaid else as_dots(line, zoom, dice))
+        else:
+            line = self._set(text, face, _EM, "none", tracking)
+        if line is None:
+            return None
+        printed = kind > 1 - mix.prints
+        if printed:
+            conditions = Conditions(harshness=0, fewest_pixels=7 * detail)
+        elif overlaid:
+            conditions = Conditions(harshness=0.2, overlaid=True, fewest_pixels=9 * detail)
+        else:
+            conditions = Conditions(dice.chance(mix.loose), fewest_pixels=7 * detail)
+        cut = self._cut(line) if not joined and dice.chance(0.12) else (0, 0)
+        if len(text) > 3 and text[-1].isdigit() and not joined and dice.chance(0.08):
+            line = with_small_ending(line, 1, dice.uniform(0.55, 0.8))
+        other, self._previous = self._previous or line, line
+        return photograph(line, other, cut, conditions, dice)
+
+    def _tracking(self) -> float:
+        dice = self._dice
+        if dice.chance(0.5):
+            return 0.0
+        return dice.uniform(-0.06, 0.1) if dice.chance(0.75) else dice.ratio(0.08, 0.55)
+
+    def _set(
+        self, text: Sequence[str], face: Typeface, em: int, hinting: str, tracking: float
+    ) -> SetLine | None:
+        gap = self._dice.ratio(0.9, 2.2) if self._dice.chance(0.4) else 1
+        line = set_line(face.shape(text, em, hinting), em, round(tracking * em), gap)
+        return line if line and line.ink.any() else None
+
+    def _cut(self, line: SetLine) -> tuple[int, int]:
+        """How many labels to leave outside the crop at each end, a space with its neighbour."""
+        labels = line.labels
+        if len(labels) < 5:
+            return 0, 0
+        first, last = self._dice.choice(((1, 0), (0, 1), (1, 1)))
+        first, last = first * (1 + (labels[1] == SPACE)), last * (1 + (labels[-2] == SPACE))
+        return first, last

@@ -1,0 +1,1 @@
+"""Pretraining of the line network. No other package imports PyTorch."""

@@ -1,0 +1,112 @@
+"""Generated lines as batches of strips, with what the network should say at every step."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import IterableDataset, get_worker_info
+
+from glyphparts.lines import strip
+from glyphparts.lines.alignment import step_targets
+from glyphparts.synthesis.dice import Dice
+from glyphparts.synthesis.line_images import LineImage
+from glyphparts.training.corpus import pretraining_labels
+from glyphparts.training.faces import TrainingFace
+from glyphparts.training.lines import PretrainingLines
+
+_COLUMNS = 3072  # of all a batch's strips together; more would not fit a core's cache
+_SORTED_TOGETHER = 768  # lines, so that those of one batch are about equally wide
+_WIDTH_UNIT = 16  # each new shape costs the convolutions a set-up
+_ASCII_CLASSES = 96  # with the blank; they are rivals in every batch
+_RANDOM_RIVALS = 64
+
+
+class Batch(NamedTuple):
+    """N strips of T steps. Targets are places in `classes`, where 0 is the blank."""
+
+    strips: Tensor  # (N, 1, HEIGHT, T * STEP)
+    classes: Tensor  # (C,) the few of the thousands that compete in this batch
+    targets: Tensor  # every line's labels, one line after another
+    lengths: Tensor  # (N,)
+    steps: Tensor  # (N, T) the target of each step, or -1 where CTC may choose
+    band: Tensor  # (N, T, BAND_VALUES), NaN where there is nothing to say
+
+
+class Batches(IterableDataset[Batch]):
+    def __init__(self, faces: Sequence[TrainingFace], seed: int) -> None:
+        self.faces, self.seed = faces, seed
+
+    def __iter__(self) -> Iterator[Batch]:
+        cv2.setNumThreads(1)
+        seed = self.seed * 1000 + (worker.id if (worker := get_worker_info()) else 0)
+        source, dice = PretrainingLines(self.faces, seed), Dice(seed)
+        while True:
+            batches = list(in_batches([source()[1] for _ in range(_SORTED_TOGETHER)], dice))
+            dice.shuffle(batches)
+            yield from batches
+
+
+def _width(line: LineImage) -> float:
+    return min(max(strip.usual_width(*line.image.shape[::-1]), 2 * _WIDTH_UNIT), 512)
+
+
+def in_batches(lines: Sequence[LineImage], dice: Dice) -> Iterator[Batch]:
+    class_of = {label: index for index, label in enumerate(pretraining_labels())}
+    waiting = sorted(lines, key=_width)
+    while waiting:
+        count = round(_COLUMNS / _width(waiting[-1]))
+        chosen, waiting = waiting[-count:], waiting[:-count]
+        width = _WIDTH_UNIT * round(_width(chosen[len(chosen) // 2]) / _WIDTH_UNIT)
+        if len(chosen) > 1:  # batch normalisation needs company
+            yield _batch(chosen, width, class_of, dice)
+
+
+def _batch(
+    lines: Sequence[LineImage], width: int, class_of: Mapping[str, int], dice: Dice
+) -> Batch:
+    labels = [np.array([class_of[each] for each in line.labels], np.int64) for line in lines]
+    rivals = dice.choices(range(len(class_of)), k=_RANDOM_RIVALS)
+    # Neighbours in Unicode are of one script, and often one letter with another accent.
+    near = np.clip(
+        np.concatenate(labels) + dice.choice((-3, -2, -1, 1, 2, 3)), 0, len(class_of) - 1
+    )
+    classes = np.unique(np.concatenate([np.arange(_ASCII_CLASSES), rivals, near, *labels]))
+    targets = [np.searchsorted(classes, each) for each in labels]
+    count = width // strip.STEP
+    strips = [strip.standardise(strip.resize(line.image, width)) for line in lines]
+    steps = [
+        step_targets(own, line.spans * count, count)
+        for own, line in zip(targets, lines, strict=True)
+    ]
+    arrays = (
+        np.stack(strips)[:, None],
+        classes,
+        np.concatenate(targets),
+        np.array([len(each) for each in targets]),
+        np.stack(steps),
+        np.stack([band_targets(line, count) for line in lines]),
+    )
+    return Batch(*map(torch.from_numpy, arrays))
+
+
+def band_targets(line: LineImage, count: int) -> np.typing.NDArray[np.float32]:
+    band = np.full((count, strip.BAND_VALUES), np.nan, np.float32)
+    band[:, strip.INSIDE] = 0
+    if not line.labels:
+        return band
+    places, aspect = (np.arange(count) + 0.5) / count, count * strip.STEP / strip.HEIGHT
+    x, y, across, down = line.band
+    inside = (places > x[0] - 0.5 / count) & (places < x[-1] + 0.5 / count)
+    places, down = places[inside], np.maximum(down, 0.05)
+    centres, widths = line.spans.mean(axis=1), np.ptp(line.spans, axis=1)
+    nearest = np.abs(centres - places[:, None]).argmin(axis=1)
+    band[inside, strip.INSIDE] = 1
+    band[inside, strip.MIDDLE] = np.interp(places, x, y - 0.5)
+    band[inside, strip.LOG_HEIGHT] = np.interp(places, x, np.log(down))
+    band[inside, strip.SLANT] = np.interp(places, x, np.clip(across * aspect / down, -2, 2))
+    band[inside, strip.LOG_WIDTH] = np.log(np.maximum(widths[nearest] * aspect, 0.03))
+    band[inside, strip.OFFSET] = (centres[nearest] - places) * aspect
+    return band

@@ -1,0 +1,62 @@
+"""The line network in PyTorch: a convolutional network from a strip to a part at every step."""
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+from glyphparts.lines.strip import BAND_VALUES, HEIGHT
+
+DIMENSIONS = 192
+
+
+def _convolution(
+    inputs: int, outputs: int, size: int = 3, stride: int | tuple[int, int] = 1
+) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class _Residual(nn.Sequential):
+    def forward(self, values: Tensor) -> Tensor:
+        change: Tensor = super().forward(values)  # type: ignore[no-untyped-call]
+        return values + change
+
+
+def _context_block(width: int, reach: int = 4) -> _Residual:
+    """Mixes each step with its neighbours along the line."""
+    return _Residual(
+        nn.Conv2d(width, width, (1, 2 * reach + 1), padding=(0, reach), groups=width, bias=False),
+        nn.BatchNorm2d(width),
+        nn.Conv2d(width, 2 * width, 1),
+        nn.ReLU(inplace=True),
+        nn.Conv2d(2 * width, width, 1),
+    )
+
+
+class LineNetwork(nn.Module):
+    """Sized to read five times as many lines a second as PP-OCR, second looks included."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shapes = nn.Sequential(
+            _convolution(1, 32, 6, 2),
+            _convolution(32, 64, 3, 2),
+            _Residual(*_convolution(64, 64)),
+            _convolution(64, 96, 3, (2, 1)),
+            _Residual(*_convolution(96, 96)),
+            nn.Conv2d(96, DIMENSIONS, (HEIGHT // 8, 1), bias=False),
+            nn.BatchNorm2d(DIMENSIONS),
+        )
+        self.context = nn.Sequential(*(_context_block(DIMENSIONS) for _ in range(4)))
+        self.centring = nn.BatchNorm2d(DIMENSIONS)
+        self.band = nn.Sequential(
+            nn.Conv2d(DIMENSIONS, 64, 1), nn.ReLU(inplace=True), nn.Conv2d(64, BAND_VALUES, 1)
+        )
+
+    def forward(self, strips: Tensor) -> tuple[Tensor, Tensor]:
+        """(N, 1, HEIGHT, W) strips to (N, T, D) parts of unit length and (N, T, BAND_VALUES)."""
+        steps = self.centring(self.context(self.shapes(strips)))
+        parts, band = (each[:, :, 0].transpose(1, 2) for each in (steps, self.band(steps)))
+        return functional.normalize(parts, dim=2), band
