@@ -73,7 +73,7 @@ class FontFace:
         ink = np.frombuffer(data, np.uint8).reshape(bitmap.rows, bitmap.pitch)
         if bitmap.pixel_mode == freetype.FT_PIXEL_MODE_MONO:
             ink = np.unpackbits(ink, axis=1) * np.uint8(255)
-        ink = ink[:, : bitmap.width]
+        ink = ink[:, : bitmap.width if glyph else 0]  # glyph 0 stands for a missing one
         if bitmap.pixel_mode == freetype.FT_PIXEL_MODE_LCD:
             ink = (ink.reshape(bitmap.rows, bitmap.width // 3, 3) @ _LUMINANCE).astype(np.uint8)
         left, top = slot.bitmap_left, slot.bitmap_top

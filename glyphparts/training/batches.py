@@ -1,5 +1,6 @@
 """Generated lines as batches of strips, with what the network should say at every step."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,8 +19,8 @@ from glyphparts.training.faces import TrainingFace
 from glyphparts.training.lines import PretrainingLines
 
 _COLUMNS = 3072  # of all a batch's strips together; more would not fit a core's cache
-_SORTED_TOGETHER = 768  # lines, so that those of one batch are about equally wide
-_WIDTH_UNIT = 16  # each new shape costs the convolutions a set-up
+# Few shapes, as the convolutions are compiled anew for each.
+_WIDTHS = np.array([48, 64, 80, 96, 112, 128, 152, 176, 208, 256, 320, 416])
 _ASCII_CLASSES = 96  # with the blank; they are rivals in every batch
 _RANDOM_RIVALS = 64
 
@@ -43,25 +44,15 @@ class Batches(IterableDataset[Batch]):
         cv2.setNumThreads(1)
         seed = self.seed * 1000 + (worker.id if (worker := get_worker_info()) else 0)
         source, dice = PretrainingLines(self.faces, seed), Dice(seed)
+        class_of = {label: index for index, label in enumerate(pretraining_labels())}
+        waiting: dict[int, list[LineImage]] = defaultdict(list)
         while True:
-            batches = list(in_batches([source()[1] for _ in range(_SORTED_TOGETHER)], dice))
-            dice.shuffle(batches)
-            yield from batches
-
-
-def _width(line: LineImage) -> float:
-    return min(max(strip.usual_width(*line.image.shape[::-1]), 2 * _WIDTH_UNIT), 512)
-
-
-def in_batches(lines: Sequence[LineImage], dice: Dice) -> Iterator[Batch]:
-    class_of = {label: index for index, label in enumerate(pretraining_labels())}
-    waiting = sorted(lines, key=_width)
-    while waiting:
-        count = round(_COLUMNS / _width(waiting[-1]))
-        chosen, waiting = waiting[-count:], waiting[:-count]
-        width = _WIDTH_UNIT * round(_width(chosen[len(chosen) // 2]) / _WIDTH_UNIT)
-        if len(chosen) > 1:  # batch normalisation needs company
-            yield _batch(chosen, width, class_of, dice)
+            _, line = source()
+            wanted = strip.usual_width(*line.image.shape[::-1])
+            width = int(_WIDTHS[np.abs(np.log(_WIDTHS / wanted)).argmin()])
+            waiting[width].append(line)
+            if len(waiting[width]) == round(_COLUMNS / width):
+                yield _batch(waiting.pop(width), width, class_of, dice)
 
 
 def _batch(

@@ -24,14 +24,26 @@ class _Residual(nn.Sequential):
         return values + change
 
 
+class _Pointwise(nn.Conv2d):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 1)
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training:
+            return super().forward(values)
+        # PyTorch trains a matrix product sooner than the same convolution.
+        mixed = functional.linear(values.permute(0, 2, 3, 1), self.weight.flatten(1), self.bias)
+        return mixed.permute(0, 3, 1, 2)
+
+
 def _context_block(width: int, reach: int = 4) -> _Residual:
     """Mixes each step with its neighbours along the line."""
     return _Residual(
         nn.Conv2d(width, width, (1, 2 * reach + 1), padding=(0, reach), groups=width, bias=False),
         nn.BatchNorm2d(width),
-        nn.Conv2d(width, 2 * width, 1),
-        nn.ReLU(inplace=True),
-        nn.Conv2d(2 * width, width, 1),
+        _Pointwise(width, 2 * width),
+        nn.ReLU(),
+        _Pointwise(2 * width, width),
     )
 
 
@@ -52,7 +64,7 @@ class LineNetwork(nn.Module):
         self.context = nn.Sequential(*(_context_block(DIMENSIONS) for _ in range(4)))
         self.centring = nn.BatchNorm2d(DIMENSIONS)
         self.band = nn.Sequential(
-            nn.Conv2d(DIMENSIONS, 64, 1), nn.ReLU(inplace=True), nn.Conv2d(64, BAND_VALUES, 1)
+            _Pointwise(DIMENSIONS, 64), nn.ReLU(), _Pointwise(64, BAND_VALUES)
         )
 
     def forward(self, strips: Tensor) -> tuple[Tensor, Tensor]:
