@@ -15,7 +15,7 @@ from glyphparts.stages.report import RunSummary, publish_failure, read_specimens
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.upkeep import IN_USE
 from glyphparts.storage.runs import RunKind, RunRecord
-from glyphparts.storage.shards import DamagedShardError
+from glyphparts.storage.shards import ChangedInputError, DamagedShardError
 from glyphparts.storage.workspace import Workspace
 from glyphparts.tasks.reporting import announce, publish_report
 from glyphparts.tasks.shards import is_transient, open_runner
@@ -63,9 +63,9 @@ def _persevere(steps: Steps, runner: Runner, config: Config, record: RunRecord) 
             results = steps(runner, config, record)
             results = replace(results, specimens=read_specimens(runner.workspace, record))
             return publish_report(runner, results)
-        except (DamagedShardError, OSError) as error:
+        except (ChangedInputError, DamagedShardError, OSError) as error:
             damaged = isinstance(error, DamagedShardError)
-            if not delays or not (damaged or is_transient(error)):
+            if not delays or (isinstance(error, OSError) and not is_transient(error)):
                 raise
             log.warning("%s; trying again", error)
             runner.thorough |= damaged  # one damaged shard is seldom alone

@@ -3,7 +3,9 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Generic
@@ -17,6 +19,14 @@ from glyphparts.storage.workspace import Workspace
 
 class DamagedShardError(GlyphpartsError):
     """A shard was damaged or gone when read. It is deleted, so another pass rebuilds it."""
+
+
+class ChangedInputError(GlyphpartsError):
+    """A file is no longer the one that was hashed. Another pass hashes it anew."""
+
+    @classmethod
+    def of(cls, path: Path) -> "ChangedInputError":
+        return cls(f"{path} changed while it was being read")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -82,8 +92,28 @@ class InputFile:
     name: str  # a local path, or a name in `workspace`
     workspace: Workspace | None = None
 
-    def local_path(self) -> Path:
-        return self.workspace.local_path(self.name) if self.workspace else Path(self.name)
+    @contextmanager
+    def reading(self) -> Iterator[Path]:
+        """Its path. What came of reading it stands only if it then still has the hashed content."""
+        path = self.workspace.local_path(self.name) if self.workspace else Path(self.name)
+        try:
+            yield path
+        except Exception:
+            self._verify(path)
+            raise
+        self._verify(path)
+
+    def upload(self, workspace: Workspace, name: str) -> None:
+        with workspace.publish(name) as copy, self.reading() as path, path.open("rb") as original:
+            shutil.copyfileobj(original, copy)
+
+    def _verify(self, path: Path) -> None:
+        if path.exists() and hash_file(path) == self.fingerprint:
+            return
+        if self.workspace is None:
+            raise ChangedInputError.of(path)
+        self.workspace.delete(self.name)  # it is a copy, which the next pass makes again
+        raise DamagedShardError(f"{self.name} is damaged or gone")
 
 
 def hash_file(path: Path) -> str:

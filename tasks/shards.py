@@ -108,7 +108,7 @@ class PrefectRunner(Runner):
         name = f"shards/fonts/{local.fingerprint}"
         self.logs["catalogue"].used.add(name)
         if not self.workspace.exists(name):
-            self.workspace.upload(path, name)
+            local.upload(self.workspace, name)
         return InputFile(local.fingerprint, name, self.workspace)
 
     def _build(self, jobs: Sequence[Job[Any]], advance: Callable[[int], None]) -> None:

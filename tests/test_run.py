@@ -266,6 +266,25 @@ def test_only_a_passing_fault_is_retried(project, monkeypatch, fault, attempts):
     )
 
 
+def test_a_font_that_is_replaced_during_a_run_is_read_again(project, monkeypatch):
+    name, render = spare_name("test", 1), glyphs.render_glyphs
+    write_family(project.parent / "fonts", name)
+
+    def replace_first(*arguments):
+        monkeypatch.setattr(glyphs, "render_glyphs", render)
+        write_family(project.parent / "fonts", name, relabel={"A": "H"})
+        return render(*arguments)
+
+    monkeypatch.setattr(glyphs, "render_glyphs", replace_first)
+    monkeypatch.setattr("glyphparts.flows.session._RETRY_SECONDS", [0])
+    answers = predictions_of(glyphparts.run(project).report)
+    assert set(
+        answers[(answers["source"] == f"{name} Regular") & (answers["label"] == "A")]["answer"]
+    ) == {"H"}
+    write_family(project.parent / "fonts", name)
+    assert "glyphs" in computed_stages(glyphparts.run(project))
+
+
 def test_each_passing_fault_of_a_stage_has_its_own_tries(tmp_path, monkeypatch):
     failed = set()
 

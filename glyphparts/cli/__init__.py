@@ -90,6 +90,9 @@ def main() -> None:
     except (GlyphpartsError, OSError) as error:
         log.error("error: %s", error)
         sys.exit(_USAGE_STATUS)
+    except MemoryError:
+        log.error("error: there is not enough memory; fewer --workers need less")
+        sys.exit(_USAGE_STATUS)
     except SystemExit as end:
         if end.code == 128 + signal.SIGINT:
             sys.stdout.flush()

@@ -19,6 +19,7 @@ class Face:
     content_hash: str  # of the file's bytes, the index and the instance
     coverage: str = field(repr=False)  # every character that it maps, in order
     icons: bool = False  # it has no Latin or Japanese letters, or it has a symbol character map
+    modified: int = field(default=0, compare=False)  # the file's st_mtime_ns before it was read
 
     @property
     def name(self) -> str:

@@ -41,7 +41,7 @@ class Font(Protocol):
 
 
 def read_faces(path: Path) -> list[Face]:
-    faces = []
+    faces, modified = [], path.stat().st_mtime_ns
     file_hash = hashlib.sha256(_contents(path)[0]).hexdigest()
     for index, instance, font in _fonts(path):
         codes, symbol = font.character_map()
@@ -51,7 +51,9 @@ def read_faces(path: Path) -> list[Face]:
         content_hash = hashlib.sha256(f"{file_hash}/{index}/{instance}".encode()).hexdigest()
         family, style = _printable(font.family) or _printable(path.stem), _printable(font.style)
         icons = symbol or not _has_letters(font)
-        faces.append(Face(path, index, instance, family, style, content_hash, coverage, icons))
+        faces.append(
+            Face(path, index, instance, family, style, content_hash, coverage, icons, modified)
+        )
     if not faces:
         raise FontError("it maps no characters to glyphs")
     return faces
@@ -137,11 +139,11 @@ def _font(path: Path, index: int, instance: int | None) -> Font:
 def _contents(path: Path) -> tuple[bytes, hb.Blob]:
     status = path.stat()
     _check_size(status.st_size)
-    return _unpack(path, status.st_size, status.st_mtime_ns)
+    return _unpack(path, status.st_size, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=1)  # a large font is asked for many batches of glyphs in a row
-def _unpack(path: Path, size: int, modified: int) -> tuple[bytes, hb.Blob]:
+def _unpack(path: Path, size: int, changed: int) -> tuple[bytes, hb.Blob]:
     if not size:
         raise FontError("the file is empty")
     data = path.read_bytes()

@@ -84,6 +84,8 @@ def pixels_from_array(array: NDArray[Any]) -> Pixels:
 def _orientation(image: Image.Image) -> Any:
     try:
         return image.getexif().get(ExifTags.Base.Orientation) if image.info else None
+    except MemoryError:
+        raise
     except Exception:  # noqa: BLE001 (a viewer shows the pixels despite damaged metadata)
         return None
 

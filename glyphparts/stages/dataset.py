@@ -33,7 +33,7 @@ from glyphparts.stages.pictures import (
     read_errors,
 )
 from glyphparts.stages.runner import Runner
-from glyphparts.storage.shards import Shard, fingerprint
+from glyphparts.storage.shards import ChangedInputError, Shard, fingerprint
 from glyphparts.workers import thread_map
 
 
@@ -117,6 +117,8 @@ def render_faces(
     sources, jobs = [], []
     asked = set[str]()
     for face in catalogue.faces:
+        if face.path.stat().st_mtime_ns != face.modified:  # between the catalogue and the hash
+            raise ChangedInputError.of(face.path)
         labels = characters.to_teach(face)
         asked.update(labels)
         shared = SharedFace(files[face.path], face.index, face.instance)

@@ -27,7 +27,7 @@ from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import MODEL, Parquet
 from glyphparts.storage.model_file import Model, read_model
-from glyphparts.storage.shards import Shard, fingerprint, hash_file
+from glyphparts.storage.shards import InputFile, Shard, fingerprint, hash_file
 from glyphparts.workers import rebound_workers
 
 ANSWERS = pa.schema(
@@ -120,11 +120,12 @@ def crop_methods(config: Config) -> list[str]:
 def import_model(runner: Runner, path: Path) -> Shard[Model]:
     """Copy a model file into the workspace, where every worker can read it."""
     dict(read_model(path).sections)  # refuse a damaged one with its reason
-    shard = Shard(runner.workspace, "given-model", hash_file(path), MODEL)
+    given = InputFile(hash_file(path), str(path))
+    shard = Shard(runner.workspace, "given-model", given.fingerprint, MODEL)
     with runner.measure(shard.stage) as stage_log:
         stage_log.used.add(shard.name)
         if not shard.is_intact():
-            runner.workspace.upload(path, shard.name)
+            given.upload(runner.workspace, shard.name)
     return shard
 
 

@@ -34,7 +34,7 @@ from glyphparts.stages.scenes import (
     scene_pixels,
 )
 from glyphparts.stages.split import Dataset
-from glyphparts.stages.stage import stage
+from glyphparts.stages.stage import Provisional, stage
 from glyphparts.storage.formats import Parquet
 from glyphparts.storage.model_file import Model
 from glyphparts.storage.runs import SkippedRecord
@@ -160,7 +160,8 @@ def spot_scene(
             pixels = scene_pixels(picture)
         except ImageError as error:
             failure = json.dumps(SpotResult("", error=str(error)).record())
-            return pa.Table.from_pylist([{**row, "record": failure}], SPOTTED)
+            table = pa.Table.from_pylist([{**row, "record": failure}], SPOTTED)
+            raise Provisional(table) from error
         lines, spotted = reader.read(pixels)
     result = SpotResult("", None, pixels.shape[1], pixels.shape[0], tuple(lines))
     work = {"steps": list(spotted.seconds), "seconds": list(spotted.seconds.values())}

@@ -1,6 +1,6 @@
 """Glyph shards: one face's characters, or one batch of labelled images, cut to their ink."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from glyphparts.errors import FontError
 from glyphparts.fonts.face import Face
 from glyphparts.fonts.render import render_glyphs
 from glyphparts.glyph import Glyph
-from glyphparts.stages.stage import stage
+from glyphparts.stages.stage import Provisional, stage
 from glyphparts.storage.formats import Parquet
 from glyphparts.storage.shards import InputFile, Shard
 
@@ -48,15 +48,17 @@ def fold_label(label: str) -> str:
 
 @stage("glyphs", format=Parquet(GLYPHS))
 def render_face(face: SharedFace, labels: Sequence[str], size: int, fold_case: bool) -> pa.Table:
-    located = Face(face.file.local_path(), face.index, face.instance, "", "", "", "")
-    skipped: Mapping[str, str]
     try:
-        glyphs, skipped = render_glyphs(located, labels, size)
+        with face.file.reading() as path:
+            located = Face(path, face.index, face.instance, "", "", "", "")
+            glyphs, skipped = render_glyphs(located, labels, size)
     except FontError as error:
-        if not located.path.exists():  # not the font's fault, so not to be remembered
-            raise
-        glyphs, skipped = [], dict.fromkeys(labels, str(error))
-    return glyph_table(glyphs, list(skipped.items()), fold_case)
+        failed = [(label, str(error)) for label in labels]
+        raise Provisional(glyph_table([], failed, fold_case)) from error
+    table = glyph_table(glyphs, list(skipped.items()), fold_case)
+    if "damaged" in skipped.values():
+        raise Provisional(table)
+    return table
 
 
 @stage("chosen-glyphs", format=Parquet(GLYPHS))

@@ -16,9 +16,9 @@ from glyphparts.inputs.images import read_image
 from glyphparts.inputs.labels import LabelledImage
 from glyphparts.parts.normalise import glyph_from_image
 from glyphparts.stages.glyphs import GLYPHS, glyph_table, read_glyphs
-from glyphparts.stages.stage import stage
+from glyphparts.stages.stage import Provisional, stage
 from glyphparts.storage.formats import Parquet
-from glyphparts.storage.shards import Shard, hash_file
+from glyphparts.storage.shards import ChangedInputError, Shard, hash_file
 
 PICTURES = pa.schema(
     [
@@ -48,11 +48,14 @@ class HashedImage:
 
 
 def hash_image(image: LabelledImage) -> HashedImage:
+    return HashedImage(image.path, image.label, _content_hash(image.path))
+
+
+def _content_hash(path: Path) -> str:
     try:
-        content_hash = hash_file(image.path)
+        return hash_file(path)
     except OSError as error:  # loading it will record the cause
-        content_hash = f"{error.errno:032x}"
-    return HashedImage(image.path, image.label, content_hash)
+        return f"{error.errno:032x}"
 
 
 def batch_images(images: Iterable[HashedImage]) -> Iterator[list[HashedImage]]:
@@ -75,7 +78,12 @@ def load_images(images: Sequence[HashedImage]) -> pa.Table:
             rows.append(_picture_row(image.label, _bounded(read_image(image.path))))
         except ImageError as error:
             rows.append({"label": image.label, "error": str(error)})
-    return pa.Table.from_pylist(rows, PICTURES)
+        if _content_hash(image.path) != image.content_hash:
+            raise ChangedInputError.of(image.path)
+    table = pa.Table.from_pylist(rows, PICTURES)
+    if any("error" in row for row in rows):
+        raise Provisional(table)
+    return table
 
 
 @stage("glyphs", format=Parquet(GLYPHS))

@@ -53,7 +53,11 @@ class Runner:
             if missing:
                 with progress_bar(name, len(missing)) as advance:
                     self._build(list(missing.values()), advance)
-        return shards
+            built = {shard: job.built_shard(self.workspace) for shard, job in missing.items()}
+            for names in (log.used, log.computed):
+                names.difference_update(shard.name for shard in built)
+                names.update(shard.name for shard in built.values())
+        return [built.get(shard, shard) for shard in shards]
 
     def run_one(self, job: Job[Value]) -> Shard[Value]:
         """Run a job that needs no other beside it; it may use `thread_map` on every core."""

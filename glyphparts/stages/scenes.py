@@ -106,7 +106,7 @@ def draw_scene(
     glyphs = [glyph for shard in face for glyph in read_glyphs(shard)]
     glyphs = [each for each in glyphs if script in (MIXTURE, script_family(each.label))]
     try:
-        behind = [read_image(photograph.local_path())] if photograph else []
+        behind = [scene_pixels(photograph)] if photograph else []
     except ImageError as error:
         raise UsageError(f"the photograph {photograph and photograph.name}: {error}") from error
     scene = generate_scene([glyphs], settings, seed, behind)
@@ -146,5 +146,6 @@ def scene_pixels(picture: Picture | None) -> Pixels:
     if picture is None:
         raise ImageError("no such file")
     if isinstance(picture, InputFile):
-        return read_image(picture.local_path())
+        with picture.reading() as path:
+            return read_image(path)
     return read_image(Image.open(io.BytesIO(picture.read()["jpeg"][0].as_py())))

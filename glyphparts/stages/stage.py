@@ -12,7 +12,8 @@ the code and the packaged data that it depends on, so that no change can be forg
 import functools
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass, replace
+from hashlib import sha256
 from typing import Any, Generic, ParamSpec
 
 from glyphparts.errors import UsageError
@@ -22,6 +23,17 @@ from glyphparts.storage.shards import Shard, fingerprint
 from glyphparts.storage.workspace import Workspace
 
 Arguments = ParamSpec("Arguments")
+
+
+class Provisional(Exception):
+    """Raised by a stage with content that serves this run only, as it records a failure.
+
+    A timeout, a failed allocation or a failed read says nothing about a file's content, and
+    libraries report them just as they report damage. So every run tries such a job again.
+    """
+
+    def __init__(self, content: object) -> None:
+        self.content: Any = content
 
 
 class Stage(Generic[Arguments, Value]):
@@ -103,7 +115,29 @@ class Job(Generic[Value]):
                 f"the stage {self.stage.name!r} would run with other code or data than the run "
                 "began with; install the same version on every worker, and restart them"
             )
-        shard.write(self.stage.function(*self.args, **self.kwargs))
+        try:
+            shard.write(self.stage.function(*self.args, **self.kwargs))
+        except Provisional as outcome:
+            self._provisional_shard(workspace).write(outcome.content)
+
+    def built_shard(self, workspace: Workspace) -> Shard[Value]:
+        """What `build` left, wherever it ran.
+
+        Provisional content names its own shard, so later stages are reused while it stays the same.
+        """
+        shard = self.shard(workspace)
+        if workspace.exists(shard.name):
+            return shard
+        content = workspace.read(self._provisional_shard(workspace).name)
+        shard = replace(
+            shard, fingerprint=fingerprint([self.fingerprint, sha256(content).hexdigest()])
+        )
+        if not shard.is_intact():
+            workspace.write(shard.name, content)
+        return shard
+
+    def _provisional_shard(self, workspace: Workspace) -> Shard[Value]:
+        return replace(self.shard(workspace), fingerprint=fingerprint([self.fingerprint]))
 
 
 def stage(
