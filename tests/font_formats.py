@@ -8,7 +8,7 @@ import numpy as np
 from font_builders import PIXEL_ROWS, font_builder, lit_cells, outline, pixel_shapes
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.t2CharStringPen import T2CharStringPen
-from fontTools.ttLib import TTCollection, newTable
+from fontTools.ttLib import TTCollection, TTFont, newTable
 from fontTools.ttLib.tables._c_m_a_p import CmapSubtable
 from fontTools.ttLib.tables.DefaultTable import DefaultTable
 from fontTools.ttLib.tables.sbixGlyph import Glyph as SbixGlyph
@@ -62,14 +62,22 @@ def collection():
     return _saved(fonts)
 
 
-def legacy_map(platform, offset):
-    font = _builder().font
-    table = CmapSubtable.newSubtable(4 if platform == 3 else 0)
-    table.platformID, table.platEncID, table.language = platform, 0, 0
-    table.cmap = {offset + code: name for code, name in font.getBestCmap().items()}
-    _saved(font)  # which settles the OS/2 table while there is a Unicode map
-    font["cmap"].tables = [table]
+def remapped(data, *maps):
+    """The font with other character maps: (platform, encoding, language, {code: character})."""
+    font = TTFont(io.BytesIO(data), recalcBBoxes=False)
+    names = font.getBestCmap()
+    font["cmap"].tables = []
+    for platform, encoding, language, characters in maps:
+        two_bytes = (platform, encoding) != (3, 0) and max(characters) > 0xFF
+        table = CmapSubtable.newSubtable(2 if two_bytes else 4 if platform == 3 else 0)
+        table.platformID, table.platEncID, table.language = platform, encoding, language
+        table.cmap = {code: names[ord(each)] for code, each in characters.items()}
+        font["cmap"].tables.append(table)
     return _saved(font)
+
+
+def legacy_map(platform, offset):
+    return remapped(truetype(), (platform, 0, 0, {offset + ord(c): c for c in [" ", *PIXEL_ROWS]}))
 
 
 def colour_layers(version):

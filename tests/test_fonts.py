@@ -10,18 +10,24 @@ import numpy as np
 import psutil
 import pytest
 from font_builders import NOTDEF, build_font, font_builder, pixel_shapes, rectangle
-from font_formats import FORMATS, bdf, bitmap
+from font_formats import FORMATS, bdf, bitmap, remapped
 from fontTools.ttLib import TTFont
 from fontTools.ttLib.tables.TupleVariation import TupleVariation
+from fontTools.varLib.featureVars import addFeatureVariations
 from PIL import Image, ImageDraw, ImageFont
 from typer.testing import CliRunner
 
 from glyphparts.cli import make_app
+from glyphparts.config import Config
 from glyphparts.errors import FontError, UsageError
 from glyphparts.fonts import isolation
 from glyphparts.fonts.catalogue import catalogue_fonts
 from glyphparts.fonts.families import family_key, split_side
 from glyphparts.fonts.render import read_faces, render_glyphs
+from glyphparts.inputs.charsets import resolve_characters
+from glyphparts.stages.dataset import gather_glyphs
+from glyphparts.stages.runner import Runner
+from glyphparts.storage.workspace import Workspace
 
 
 def render(path, labels, size=64):
@@ -115,6 +121,93 @@ def test_a_variable_font_gives_its_named_instances(tmp_path):
     assert widths == {"Thin": 7, "Regular": 21, "Black": 35}
 
 
+@pytest.mark.parametrize("feature", ["rvrn", "rclt", "rlig"])
+def test_an_instance_gets_the_substitutions_that_it_requires(tmp_path, feature):
+    builder = font_builder("Flex", pixel_shapes())
+    instances = [{"stylename": str(slant), "location": {"slnt": slant}} for slant in (0, 15)]
+    builder.setupFvar([("slnt", 0, 0, 15, "Slant")], instances)
+    addFeatureVariations(builder.font, [([{"slnt": (0.5, 1)}], {"A": "F"})], feature)
+    builder.save(tmp_path / "flex.ttf")
+    for face, shape in zip(read_faces(tmp_path / "flex.ttf"), "AF", strict=True):
+        (glyph,), _ = render_glyphs(face, "A", 7)
+        np.testing.assert_array_equal(glyph.ink > 127, bitmap(shape))
+        assert glyph.name == "A"
+
+
+def test_a_lone_character_gets_required_forms_but_no_contextual_or_borrowed_ones(tmp_path):
+    shapes = pixel_shapes()
+    extra = {"\u795e": shapes["K"], "\u093e": shapes["L"], "\u25cc": shapes["O"]}
+    builder = font_builder("A", shapes | extra)
+    builder.addOpenTypeFeatures(
+        "feature ccmp { sub A by F; } ccmp; feature calt { sub B by F; } calt;"
+    )
+    builder.save(tmp_path / "a.ttf")
+    glyphs, skipped = render(tmp_path / "a.ttf", "AB\u093e\ufa19", size=7)
+    assert skipped == {"\ufa19": "missing"}  # though it is canonically U+795E
+    for glyph, shape in zip(glyphs, "FBL", strict=True):  # the vowel sign has no dotted circle
+        np.testing.assert_array_equal(glyph.ink > 127, bitmap(shape))
+
+
+@pytest.mark.parametrize("kind", ["plain.ttf", "plain.otf", "strike.otb"])
+@pytest.mark.parametrize(
+    ("platform", "encoding", "language", "labels"),
+    [
+        (3, 0, 0, {0xF041: "A", 0xF080: "€", 0xF081: "\uf081", 0xF09F: "Ÿ", 0xF0E9: "é"}),
+        (3, 0, 0, {0xF07F: "\uf07f", 0xF0A0: "\uf0a0", 0xF0AD: "\uf0ad"}),
+        (3, 0, 0, {0x41: "A", 0x80: "€", 0xAD: "\uf0ad"}),
+        (1, 0, 0, {0x41: "A", 0x8E: "é", 0xE9: "È"}),
+        (1, 0, 18, {0xDA: "Ğ"}),
+        (1, 7, 0, {0x80: "А"}),
+        (1, 1, 0, {0x41: "A", 0x82A0: "あ"}),
+        (3, 2, 0, {0x41: "A", 0xB1: "ｱ", 0x8160: "〜", 0x82A0: "あ", 0x8740: "①"}),
+        (3, 3, 0, {0xD6D0: "中"}),
+        (3, 4, 0, {0xA4A4: "中"}),
+        (3, 5, 0, {0xB0A1: "가"}),
+    ],
+)
+def test_a_legacy_character_map_labels_every_glyph(
+    tmp_path, kind, platform, encoding, language, labels
+):
+    maps = [(platform, encoding, language, dict(zip(labels, "FKLPR", strict=False)))]
+    if platform == 3:
+        maps.append((1, 0, 0, {0x5A: "Z"}))
+    (tmp_path / kind).write_bytes(remapped(FORMATS[kind](), *maps))
+    (face,) = read_faces(tmp_path / kind)
+    assert set(resolve_characters(charsets="all").to_teach(face)) == set(labels.values())
+    glyphs, _ = render_glyphs(face, labels.values(), 7)
+    for glyph, shape in zip(glyphs, maps[0][3].values(), strict=True):
+        np.testing.assert_array_equal(glyph.ink > 127, bitmap(shape))
+    (pair,), _ = render_glyphs(face, [2 * glyphs[-1].label], 11)
+    np.testing.assert_array_equal(pair.ink[:, 6:] > 127, glyphs[-1].ink > 127)
+
+
+def test_a_symbol_also_answers_to_its_private_use_code(tmp_path):
+    (tmp_path / "a.ttf").write_bytes(FORMATS["symbol.ttf"]())
+    (glyph,), _ = render(tmp_path / "a.ttf", "\uf046", size=7)
+    np.testing.assert_array_equal(glyph.ink > 127, bitmap("F"))
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_truncated_font_is_skipped_wherever_it_was_cut(tmp_path, name):
+    data = FORMATS[name]()
+    for length in (20, len(data) // 2, len(data) * 9 // 10, len(data) - 4):
+        (tmp_path / f"{length}-{name}").write_bytes(data[:length])
+    catalogue = catalogue_fonts([tmp_path])
+    assert not catalogue.faces
+    assert [each.reason for each in catalogue.skipped] == 4 * ["the file is truncated"]
+
+
+def test_teaching_warns_of_a_download_that_stopped(tmp_path, pixel_font, sans_font, caplog):
+    data = sans_font.read_bytes()
+    half = data[: len(data) // 2]
+    (tmp_path / "cut.ttf").write_bytes(half)
+    (tmp_path / "reserved.ttf").write_bytes(half.ljust(len(data), b"\0"))
+    runner = Runner(Workspace.at(tmp_path / "workspace"))
+    gather_glyphs(runner, Config(fonts=[pixel_font, *tmp_path.glob("*.ttf")], chars="AB"))
+    for name in ("cut.ttf", "reserved.ttf"):
+        assert f"{name}: the file is truncated" in caplog.text
+
+
 def test_icons_carry_their_names(icon_font, pixel_font, tmp_path):
     assert render(icon_font, "\ue000")[0][0].name == "arrow-left"
     ligatures = build_font(tmp_path / "a.ttf", "A", {"a": [], "\ue000": pixel_shapes()["A"]})
@@ -127,7 +220,7 @@ def test_the_catalogue_drops_copies_and_explains_what_it_skips(tmp_path, pixel_f
         shutil.copy(pixel_font, tmp_path / name)
     (tmp_path / "c.otf").write_text("<html>")
     (tmp_path / "d.ttf").touch()
-    (tmp_path / "e.woff").write_bytes(b"wOFF" + 40 * b"\xff")
+    (tmp_path / "e.woff").write_bytes(b"wOFF" + bytes(8) + 32 * b"\xff")
     (tmp_path / "licence.txt").write_text("true to type")
     catalogue = catalogue_fonts([tmp_path, tmp_path / "a.TTF"])
     assert [face.path.name for face in catalogue.faces] == ["a.TTF"]

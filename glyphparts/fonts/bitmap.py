@@ -7,6 +7,7 @@ import freetype
 import numpy as np
 
 from glyphparts.errors import FontError
+from glyphparts.fonts.encodings import LegacyMap, code_point
 from glyphparts.fonts.ink import Drawing
 
 _BITS = {
@@ -16,7 +17,6 @@ _BITS = {
     freetype.FT_PIXEL_MODE_GRAY: 8,
 }
 _SUBPIXELS = 64  # FreeType's lengths are 26.6 fixed point
-_PRIVATE_PLANE = 0xF0000  # for codes whose character is unknown
 
 # X11's names for encodings that Python calls something else, and the bits that its codec adds.
 _CODECS = {
@@ -30,7 +30,7 @@ _CODECS = {
 class BitmapFont:
     """One face, at the largest size that it holds."""
 
-    def __init__(self, data: bytes, index: int) -> None:
+    def __init__(self, data: bytes, index: int, legacy: LegacyMap | None = None) -> None:
         try:
             face = self._face = freetype.Face(io.BytesIO(data), index)
         except freetype.FT_Exception as error:
@@ -40,14 +40,15 @@ class BitmapFont:
             raise FontError("it has no TrueType or CFF outlines and no bitmaps")
         largest = max(range(len(sizes)), key=lambda each: sizes[each].height)
         face.select_size(largest)
-        self._glyph_of = _glyphs_by_code_point(face)
+        self._glyph_of = legacy.glyphs if legacy else _glyphs_by_code_point(face)
+        self._symbol = legacy is not None and legacy.symbol
         self._em = sizes[largest].y_ppem / _SUBPIXELS or sizes[largest].height
         self.face_count: int = face.num_faces
         self.family: str = (face.family_name or b"").decode(errors="replace")
         self.style: str = (face.style_name or b"").decode(errors="replace")
 
     def character_map(self) -> tuple[set[int], bool]:
-        return set(self._glyph_of), False
+        return set(self._glyph_of), self._symbol
 
     def has(self, label: str) -> bool:
         return all(self._glyphs(label))
@@ -103,11 +104,4 @@ def _glyphs_by_code_point(face: freetype.Face) -> dict[int, int]:
     freetype.raw.FT_Get_BDF_Charset_ID(face._FT_Face, ctypes.byref(variant), ctypes.byref(registry))
     name = b"-".join([registry.value or b"", variant.value or b""]).decode("latin-1").lower()
     codec, high_bits = _CODECS.get(name.partition(".")[0], (name, 0))
-    return {_code_point(code | high_bits, codec): glyph for code, glyph in glyphs.items()}
-
-
-def _code_point(code: int, codec: str) -> int:
-    try:
-        return ord(code.to_bytes(1 if code < 0x100 else 2).decode(codec))
-    except (LookupError, OverflowError, TypeError, ValueError):
-        return code if code < 0x80 else _PRIVATE_PLANE + code
+    return {code_point(code | high_bits, [codec]): glyph for code, glyph in glyphs.items()}

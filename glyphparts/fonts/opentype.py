@@ -8,12 +8,14 @@ import numpy as np
 import uharfbuzz as hb
 
 from glyphparts.errors import FontError
+from glyphparts.fonts.encodings import LegacyMap
 from glyphparts.fonts.ink import Drawing, ink_from_colour
 
 _FAMILY_NAME_IDS = (16, 1)  # the typographic name leaves the weight out
 _STYLE_NAME_IDS = (17, 2)
 _OUTLINE_TABLES = {"glyf", "CFF ", "CFF2", "CBDT", "sbix"}
-_SYMBOL_AREA = 0xF000  # where a symbol character map keeps what is typed as U+0000 to U+00FF
+# These choose a form by its neighbours. A lone character would get one that words do not use.
+_OPTIONAL_FEATURES_OFF = dict.fromkeys(("calt", "clig", "liga", "rand"), False)
 _SMALLEST_SIDE = 0.02  # ems; keeps a false bounding box from asking for a huge raster
 
 Placed = list[tuple[int, int, int]]  # glyph, x, y
@@ -38,8 +40,9 @@ def is_scalable(face: hb.Face) -> bool:
 class OpenTypeFont:
     """One face, at one named instance if it is variable."""
 
-    def __init__(self, face: hb.Face, instance: int | None) -> None:
+    def __init__(self, face: hb.Face, instance: int | None, legacy: LegacyMap | None) -> None:
         self._face = face
+        self._legacy = legacy
         self._font = hb.Font(face)
         self._colour = face.has_color_layers or face.has_color_paint
         self._pictures = face.has_color_png
@@ -47,6 +50,7 @@ class OpenTypeFont:
         if instance is not None:
             self._font.var_named_instance = instance
             style_ids = (face.named_instances[instance].subfamily_name_id,)
+        self._shaper = _remapped(self._font, legacy) if legacy else self._font
         self.family = self._name(_FAMILY_NAME_IDS)
         self.style = self._name(style_ids)
 
@@ -65,36 +69,35 @@ class OpenTypeFont:
 
     def character_map(self) -> tuple[set[int], bool]:
         """Its code points, and whether they come from a symbol character map."""
-        codes = set(self._face.unicodes)
-        typed = {
-            code
-            for code in range(0x21, 0x100)
-            if code not in codes and _SYMBOL_AREA + code in codes and self._glyph(chr(code))
-        }
-        return codes - {_SYMBOL_AREA + code for code in typed} | typed, bool(typed)
+        if self._legacy:
+            return set(self._legacy.glyphs), self._legacy.symbol
+        return set(self._face.unicodes), False
 
-    def _glyph(self, character: str) -> int:
-        return int(self._font.get_nominal_glyph(ord(character)) or 0)
+    def _mapped_glyphs(self, label: str) -> list[int]:
+        if len(label) == 1:  # shaping would stand a canonical equivalent in for a missing character
+            return [self._shaper.get_nominal_glyph(ord(label)) or 0]
+        return [glyph for glyph, _, _ in self._layout(label)[0]]
 
     def has(self, label: str) -> bool:
-        return all(glyph for glyph, _, _ in self._layout(label)[0])
+        return all(self._mapped_glyphs(label))
 
     def glyph_name(self, label: str) -> str:
-        placed = self._layout(label)[0]
-        return (self._font.get_glyph_name(placed[0][0]) or "") if len(placed) == 1 else ""
+        glyphs = self._mapped_glyphs(label)
+        return (self._font.get_glyph_name(glyphs[0]) or "") if len(glyphs) == 1 else ""
 
     def advance(self, label: str) -> float:
         """In ems."""
         return float(self._layout(label)[1] / self._face.upem)
 
     def _layout(self, label: str) -> tuple[Placed, int]:
-        if len(label) == 1:
-            glyph = self._glyph(label)
-            return [(glyph, 0, 0)], self._font.get_glyph_h_advance(glyph)
+        """Even one character is shaped: an instance may require another glyph for it (`rvrn`)."""
         buffer = hb.Buffer()
         buffer.add_str(label)
+        buffer.language = "und"  # or the machine's locale would choose among regional forms
         buffer.guess_segment_properties()
-        hb.shape(self._font, buffer)
+        if len(label) == 1:
+            buffer.flags = hb.BufferFlags.PRESERVE_DEFAULT_IGNORABLES
+        hb.shape(self._shaper, buffer, _OPTIONAL_FEATURES_OFF if len(label) == 1 else None)
         placed, pen = [], 0
         for glyph, position in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
             placed.append((glyph.codepoint, pen + position.x_offset, position.y_offset))
@@ -176,6 +179,21 @@ class OpenTypeFont:
         scale = colours.width / box.width
         ink = ink_from_colour(np.asarray(colours))
         return Drawing(ink, scale * self._face.upem, scale * box.left, scale * box.top).trimmed()
+
+
+def _remapped(font: hb.Font, legacy: LegacyMap) -> hb.Font:
+    """The same font with a character map that HarfBuzz cannot read by itself."""
+
+    def glyph_of(_font: hb.Font, code: int, _data: None) -> int:
+        # A symbol also answers to the code under which the font stores it.
+        stored = font.get_nominal_glyph(code) if legacy.symbol else None
+        return legacy.glyphs.get(code) or stored or 0
+
+    functions = hb.FontFuncs()
+    functions.set_nominal_glyph_func(glyph_of)
+    remapped = hb.Font(font)
+    remapped.funcs = functions
+    return remapped
 
 
 def _rendered(rasteriser: hb.RasterDraw | hb.RasterPaint) -> hb.RasterImage:

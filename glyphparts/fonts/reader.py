@@ -15,13 +15,16 @@ import numpy as np
 import uharfbuzz as hb
 
 from glyphparts.errors import FontError
+from glyphparts.fonts.encodings import read_legacy_map
 from glyphparts.fonts.face import Face, SkipReason
 from glyphparts.fonts.ink import Drawing
 from glyphparts.fonts.opentype import OpenTypeFont, is_scalable
+from glyphparts.fonts.truncation import is_truncated
 from glyphparts.glyph import Glyph
 from glyphparts.inputs.limits import MAX_FONT_BYTES
 
 _MAX_FACES = 1000
+_TRUNCATED = "the file is truncated"
 _JAPANESE_LETTERS = "あのアン一日人"
 _BOX_SHAPED = set("0OoD?□▯☐█■口ロ")  # a font may rightly draw these as it draws its .notdef
 _USUAL_SPACE = 0.25  # ems
@@ -129,11 +132,12 @@ def _fonts(path: Path) -> Iterator[tuple[int, int | None, Font]]:
 def _font(path: Path, index: int, instance: int | None) -> Font:
     data, blob = _contents(path)
     face = hb.Face(blob, index)
+    legacy = read_legacy_map(face)
     if is_scalable(face):
-        return OpenTypeFont(face, instance)
+        return OpenTypeFont(face, instance, legacy)
     from glyphparts.fonts.bitmap import BitmapFont
 
-    return BitmapFont(data, index)
+    return BitmapFont(data, index, legacy)
 
 
 def _contents(path: Path) -> tuple[bytes, hb.Blob]:
@@ -148,9 +152,14 @@ def _unpack(path: Path, size: int, changed: int) -> tuple[bytes, hb.Blob]:
         raise FontError("the file is empty")
     data = path.read_bytes()
     if data.startswith(b"\x1f\x8b"):  # X11 keeps its fonts as .pcf.gz
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FONT_BYTES + 1)
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FONT_BYTES + 1)
+        except EOFError as error:
+            raise FontError(_TRUNCATED) from error
         _check_size(len(data))
-    elif data.startswith((b"wOFF", b"wOF2")):
+    if is_truncated(data):
+        raise FontError(_TRUNCATED)
+    if data.startswith((b"wOFF", b"wOF2")):
         from fontTools.ttLib import TTFont
 
         _check_size(int.from_bytes(data[16:20]))  # the header's totalSfntSize
