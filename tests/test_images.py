@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin, TiffImagePlugin
 
 from glyphparts.errors import ImageError, UsageError
 from glyphparts.inputs.images import (
@@ -70,6 +70,77 @@ def test_deep_grey_is_scaled_not_clipped(tmp_path, suffix, white):
     values = np.where(INK, white // 5, white).astype(np.uint16)
     Image.fromarray(values).save(tmp_path / f"a.{suffix}")
     assert_shows(read_image(tmp_path / f"a.{suffix}"), np.where(INK, 51, 255))
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "ppm", "jp2"])
+@pytest.mark.parametrize("white", [255, 1023, 4095, 65535])
+def test_deep_colour_is_scaled_by_the_bits_that_it_uses(tmp_path, suffix, white):
+    blue_green_red = np.where(INK[..., None], (0, white // 5, white), white).astype(np.uint16)
+    lossless = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] if suffix == "jp2" else []
+    cv2.imwrite(str(tmp_path / f"a.{suffix}"), blue_green_red, lossless)
+    expected = np.where(INK[..., None], (255, 51, 0), 255)
+    np.testing.assert_allclose(read_image(tmp_path / f"a.{suffix}"), expected, atol=1)
+
+
+def png_chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+@pytest.mark.parametrize(("colour_type", "channels"), [(2, 3), (4, 2), (6, 4)])
+def test_a_twelve_bit_png_keeps_its_orientation_and_transparency(tmp_path, colour_type, channels):
+    samples = np.dstack([np.where(INK, 0, 4095)] * channels).astype(">u2")
+    if channels != 3:
+        samples[..., -1] = 65535
+        samples[:3, :3] = 0  # black, but transparent
+    exif = Image.Exif()
+    exif[0x0112] = 8
+    chunks = {
+        b"IHDR": struct.pack(">IIBB3x", *PICTURE.size, 16, colour_type),
+        b"eXIf": exif.tobytes().removeprefix(b"Exif\0\0"),
+        b"IDAT": zlib.compress(b"".join(b"\0" + row.tobytes() for row in samples)),
+        b"IEND": b"",
+    }
+    (tmp_path / "a.png").write_bytes(
+        encoded("PNG")[:8] + b"".join(map(png_chunk, chunks, chunks.values()))
+    )
+    assert_shows(read_image(tmp_path / "a.png"), np.rot90(GREY))
+
+
+def deep_tiff(white, orientation=1, planes=False):
+    samples = np.stack([np.where(INK, 0, white)] * 3, axis=0 if planes else 2).astype("<u2")
+    tags = TiffImagePlugin.ImageFileDirectory_v2()
+    size = samples.nbytes // 3 if planes else samples.nbytes
+    offsets = tuple(range(0, samples.nbytes, size))
+    tags.update({256: 32, 257: 48, 258: (16, 16, 16), 259: 1, 262: 2, 273: offsets, 277: 3})
+    tags.update({274: orientation, 278: 48, 279: (size,) * len(offsets), 284: 1 + planes})
+    tags.save(file := io.BytesIO())
+    return file.getvalue() + samples.tobytes()
+
+
+@pytest.mark.parametrize(("orientation", "turns"), [(1, 0), (3, 2), (6, 3), (8, 1)])
+def test_a_twelve_bit_tiff_keeps_its_orientation(tmp_path, orientation, turns):
+    (tmp_path / "a.tif").write_bytes(deep_tiff(4095, orientation))
+    assert_shows(read_image(tmp_path / "a.tif"), np.rot90(GREY, turns))
+
+
+@pytest.mark.parametrize("white", [4095, 65535])
+def test_deep_planes_are_refused_rather_than_scrambled(tmp_path, white):
+    (tmp_path / "a.tif").write_bytes(deep_tiff(white, planes=True))
+    assert "separate planes" in error_of(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("kind", ["xmp", "text", "profile"])
+def test_a_png_may_carry_megabytes_of_metadata(tmp_path, monkeypatch, kind):
+    history, notes = "<step/>" * 300_000, PngImagePlugin.PngInfo()
+    if kind == "xmp":
+        notes.add_itxt("XML:com.adobe.xmp", history, zip=True)
+    elif kind == "text":
+        notes.add_text("Raw profile type xmp", history, zip=True)
+    profile = history.encode() if kind == "profile" else None
+    PICTURE.save(tmp_path / "a.png", pnginfo=notes, icc_profile=profile)
+    assert_shows(read_image(tmp_path / "a.png"))
+    monkeypatch.setattr(PngImagePlugin, "MAX_TEXT_CHUNK", 10**6)
+    assert "metadata is over the limit" in error_of(tmp_path / "a.png")
 
 
 @pytest.mark.parametrize(("dtype", "full"), [(np.float32, 1), (np.float64, 1), (np.uint16, 65535)])
@@ -215,8 +286,9 @@ def encoded(kind):
 
 def png_claiming(width, height):
     data = encoded("PNG")
-    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
-    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+    return (
+        data[:8] + png_chunk(b"IHDR", struct.pack(">II", width, height) + data[24:29]) + data[33:]
+    )
 
 
 @pytest.mark.parametrize(

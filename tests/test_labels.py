@@ -2,15 +2,20 @@ import csv
 import string
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glyphparts.errors import UsageError
+from glyphparts.exports.datasets import Example, write_class_folders
+from glyphparts.exports.records import write_csv
 from glyphparts.fonts.render import read_faces
 from glyphparts.glyph import CharacterClass
 from glyphparts.inputs.charsets import charset, resolve_characters
 from glyphparts.inputs.labels import read_labelled_images, read_renames
+from glyphparts.inputs.records import read_records
+from glyphparts.scenes.truth import Marks
 
 AWKWARD = ["NA", "0", "007", ",", ";", '"', "'", "|", "\\", "#", "=", "null", "𠮟", "\ufa19"]
 
@@ -49,6 +54,30 @@ def test_labels_stay_what_the_csv_module_wrote(tmp_path_factory, labels, delimit
         writer = csv.writer(file, delimiter=delimiter, quoting=quoting)
         writer.writerows([("path", "label"), *(("a.png", label) for label in labels)])
     assert [each.label for each in read_labelled_images(path)] == labels
+
+
+FORMULA_LIKE = ["->", "=>", "+1", "@a", "-", "'", "'-", "'->", "''=1", "'tis"]
+
+
+def test_exported_labels_are_inert_and_read_back_as_they_were(tmp_path):
+    labels = [*FORMULA_LIKE, "ch", " ", "\u3000", "a\rb", "🇯🇵"]
+    quads, pixels = np.zeros((1, 4, 2), np.float32), np.zeros((4, 4), np.uint8)
+    examples = (Example(pixels, Marks([each], quads, np.ones(1)), "=A1", False) for each in labels)
+    write_class_folders(examples, tmp_path)
+    with (tmp_path / "labels.csv").open(encoding="utf-8") as file:
+        cells = [cell for row in csv.reader(file) for cell in row]
+    assert [cell for cell in cells if cell[0] in "=+-@"] == ["-"]
+    listed = read_labelled_images(tmp_path)
+    assert [each.label for each in listed] == labels
+    (tmp_path / "labels.csv").unlink()
+    assert set(read_labelled_images(tmp_path)) == set(listed)
+
+
+def test_answers_written_as_csv_read_back_as_they_were(tmp_path):
+    with (tmp_path / "a.csv").open("w") as out:
+        write_csv(["image", "label"], [("-1.png", each) for each in FORMULA_LIKE], out)
+    expected = [{"image": "-1.png", "label": each} for each in FORMULA_LIKE]
+    assert read_records(tmp_path / "a.csv") == expected
 
 
 def test_bare_quotes_do_not_swallow_the_rows_between_them(tmp_path):
@@ -110,11 +139,41 @@ def test_chars_and_charsets_join_in_order(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ['Signs\nCharacter;Note\nA;first\n",";\nch;\n', 'A;",";ch\n', "A\n,\nch\n", 'A\n","\nch'],
+    [
+        'Signs\nCharacter;Note\nA;first\n",";\nch;\n',
+        "label\nA\n,\nch\n",
+        "label;\nA;\n,;\nch;\n",
+        'A;",";ch\n',
+        "A\n,\nch\n",
+        'A\n","\nch',
+        "sep=;\nA;,\nch\n",
+        'sep=,\nA\n","\nch\n',
+        "Signs of the depot\n\nA\n,\nch\n",
+        "Signs of the depot, May\n\nA\n,\nch\n",
+        "Signs of the depot;;\nExported on 2 May;;\n;;\nA;,;ch\n",
+    ],
 )
 def test_a_charset_table_has_a_label_in_each_cell(tmp_path, text):
     (tmp_path / "set.csv").write_text(text)
     assert resolve_characters([], [str(tmp_path / "set.csv")]).labels == ("A", ",", "ch")
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("Signs\nA\nch\n", 1), ("sep=;\nZeichen;Notiz\nA;\n", 2), ("A\nTotal: 1\n", 2)],
+)
+def test_a_word_in_a_charset_table_needs_a_header(tmp_path, text, line):
+    path = tmp_path / "set.csv"
+    path.write_text(text)
+    with pytest.raises(UsageError, match=f"line {line}: .* a column headed `label`"):
+        resolve_characters([], path)
+
+
+@pytest.mark.parametrize("text", ["label\nhome\nffi\n", "ffi\n👨‍👩‍👧\n", "U+E000\n"])
+def test_long_labels_of_a_charset_table(tmp_path, text):
+    (tmp_path / "set.csv").write_text(text, encoding="utf-8")
+    expected = text.removeprefix("label").replace("U+E000", "\ue000").split()
+    assert list(resolve_characters([], tmp_path / "set.csv").labels) == expected
 
 
 @pytest.mark.parametrize(("chars", "charsets"), [([" "], []), ([], ["latn"]), (["U+D800"], [])])

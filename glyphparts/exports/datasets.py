@@ -14,6 +14,7 @@ from PIL import Image
 from glyphparts.exports.coco import write_coco
 from glyphparts.exports.records import write_csv, write_jsonl
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.inputs.text import spell_code_points
 from glyphparts.lines.results import Character, Line, Word
 from glyphparts.publish import publish_file
 from glyphparts.scenes.truth import Marks
@@ -39,7 +40,7 @@ def write_class_folders(examples: Iterable[Example], folder: Path) -> int:
         for label, quad in zip(example.marks.labels, example.marks.quads, strict=True):
             name = f"{_folder_name(label)}/{len(rows):06}.png"
             _save(_cut(example.pixels, quad) if example.is_scene else example.pixels, folder / name)
-            rows.append((name, label, example.source))
+            rows.append((name, _label_cell(label), example.source))
     with _text_file(folder / "labels.csv") as out:
         write_csv(("path", "label", "source"), rows, out)
     return len(rows)
@@ -74,7 +75,12 @@ def _folder_name(label: str) -> str:
     """Code points, since `a` and `A` are one name on some disks, and `/` is none at all."""
     if _PLAIN_NAME.fullmatch(label) and not re.fullmatch(r"(com|lpt)\d", label):
         return label
-    return "_".join(f"U+{ord(each):04X}" for each in label[:30])
+    return spell_code_points(label[:30])
+
+
+def _label_cell(label: str) -> str:
+    """White space around a cell is dropped on reading, and a carriage return on writing."""
+    return label if label == label.strip() and "\r" not in label else spell_code_points(label)
 
 
 def _cut(pixels: Pixels, quad: Floats) -> Pixels:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t")
+from glyphparts.inputs.formulas import escape_formula
 
 
 def write_jsonl(records: Iterable[Mapping[str, Any]], out: IO[str]) -> None:
@@ -23,6 +23,5 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], out: IO[s
 def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
-    text = cell.replace("\r", "\\r")  # the writer would leave it unquoted, to start a new row
-    # A sign by itself is no formula, and is a label that must stay what it is.
-    return f"'{text}" if len(text) > 1 and text.startswith(_FORMULA_STARTS) else text
+    # The writer would leave a carriage return unquoted, to start a new row.
+    return escape_formula(cell.replace("\r", "\\r"))

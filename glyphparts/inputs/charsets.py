@@ -17,7 +17,7 @@ from glyphparts.fonts.face import Face
 from glyphparts.glyph import CharacterClass
 from glyphparts.inputs.files import PathName, path_names
 from glyphparts.inputs.labels import LABEL_HEADINGS
-from glyphparts.inputs.tables import DELIMITERS, MissingHeaderError, parse_rows, read_table
+from glyphparts.inputs.tables import MissingHeaderError, Row, read_cells, read_table
 from glyphparts.inputs.text import CODE_POINT, parse_label, read_text
 
 CHARSET_NAMES = (
@@ -35,6 +35,7 @@ _SMALL_KANA = "ぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵ�
 _JAPANESE_MARKS = "ー々、。・「」『』〜"
 _RANGE = re.compile(rf"{CODE_POINT.pattern}(?:-|\.\.)(?:U\+)?([0-9A-F]{{4,6}})", re.IGNORECASE)
 _INVISIBLE = ("Cc", "Cf", "Cs", "Zl", "Zp", "Zs")
+_LONGEST_LIGATURE = 3  # characters, as in ffi and sch
 
 
 @dataclass(frozen=True)
@@ -144,8 +145,27 @@ def _read_charset(path: Path) -> list[str]:
     try:
         rows = read_table(path, {"label": LABEL_HEADINGS})
     except MissingHeaderError:
-        lines = read_text(path).split("\n")
-        # A line of one character is a label, even a comma.
-        delimiter = max("\t" + DELIMITERS, key="".join(x for x in lines if len(x) > 1).count)
-        rows = list(parse_rows(path, lines, delimiter))
+        rows = read_cells(path, _is_title)
+        _refuse_words(path, rows)
     return [parse_label(cell) for row in rows for cell in row.cells if cell]
+
+
+def _is_title(line: str) -> bool:
+    """Whether its first cell is several words. Characters with spaces between them are none."""
+    words = re.split(r"[,;|\t]", line.lstrip(",;|\t"))[0].replace('"', "").split()
+    return len(words) > 1 and any(map(_is_word, words))
+
+
+def _is_word(cell: str) -> bool:
+    # Joined emoji and letters with several marks are long in code points, but one character.
+    return len(cell) > 1 and len(list(split_characters(parse_label(cell)))) > _LONGEST_LIGATURE
+
+
+def _refuse_words(path: Path, rows: list[Row]) -> None:
+    """Without a header, nothing tells an icon's name from a heading or a note."""
+    for row in rows:
+        for cell in filter(_is_word, row.cells):
+            raise UsageError(
+                f"{path}, line {row.line}: {cell!r} could be a heading or a label; "
+                "delete it, or put the labels in a column headed `label`"
+            )

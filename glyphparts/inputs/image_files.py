@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO
 
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
 from glyphparts.errors import ImageError
 from glyphparts.glyph import Pixels
-from glyphparts.inputs.limits import MAX_PIXELS
-from glyphparts.inputs.pixels import pixels_from_image
+from glyphparts.inputs.deep_colour import leaves_top_bit_unused, read_samples
+from glyphparts.inputs.limits import MAX_METADATA_BYTES, MAX_PIXELS
+from glyphparts.inputs.pixels import pixels_from_array, pixels_from_image, turn_upright
 
 SUFFIXES = {
     ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".bmp", ".gif",
@@ -30,7 +31,16 @@ _SIGNATURES = re.compile(
     re.DOTALL,
 )
 
-# Pillow's own guard is process-wide and would refuse a phone's largest photographs.
+# The headers of PNG, PPM and JPEG 2000 files with 16 bits a sample; Pillow does not tell.
+_SIXTEEN_BITS = re.compile(
+    rb"\x89PNG.{20}\x10|P[36]\s.*?\s65535\s|.{4}jP  .*?ihdr.{10}\x0f", re.DOTALL
+)
+_HEADER_BYTES = 512
+
+# Pillow's own guards are process-wide. They would refuse a phone's largest photographs, and a PNG
+# with over 1 MB of XMP or of colour profile.
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, MAX_METADATA_BYTES)
+PngImagePlugin.MAX_TEXT_MEMORY = max(PngImagePlugin.MAX_TEXT_MEMORY, MAX_METADATA_BYTES)
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 # What it warns of is either harmless metadata or followed by an error of ours.
@@ -81,6 +91,10 @@ def decoding() -> Iterator[None]:
         cause = " ".join(str(error).split()) or type(error).__name__
         if isinstance(error, OSError) and error.strerror:
             raise ImageError(error.strerror.lower()) from error
+        if "MAX_TEXT_" in cause:
+            raise ImageError(
+                f"its metadata is over the limit of {MAX_METADATA_BYTES // 10**6} MB"
+            ) from error
         if "truncated" in cause.lower():
             raise ImageError("the file is truncated") from error
         raise ImageError(f"the file is damaged: {cause}") from error
@@ -101,8 +115,15 @@ def _format(header: bytes) -> str:
 
 def _read_picture(file: IO[bytes], kind: str) -> Pixels:
     file.seek(0)
+    sixteen_bits = _SIXTEEN_BITS.match(file.read(_HEADER_BYTES))
+    file.seek(0)
     if kind == "HEIF":
         from pi_heif import HeifImageFile
 
         return pixels_from_image(HeifImageFile(file))
-    return pixels_from_image(Image.open(file, formats=[kind]))
+    image = Image.open(file, formats=[kind])
+    pixels = pixels_from_image(image)  # first, as it checks the size and names any damage
+    if sixteen_bits and leaves_top_bit_unused(image):
+        scaled = Image.fromarray(pixels_from_array(read_samples(file)))
+        return pixels_from_image(turn_upright(scaled, image))
+    return pixels

@@ -2,5 +2,6 @@
 
 MAX_PIXELS = 250_000_000  # a page; phones reach 200 million
 MAX_PAGES = 10_000
+MAX_METADATA_BYTES = 250_000_000  # a PNG's, unpacked; Photoshop's edit history can pass 100 million
 MAX_FONT_BYTES = 500_000_000  # unpacked; the largest CJK collections have 170 million
 MAX_TEXT_BYTES = 500_000_000  # a label file of several million rows

@@ -40,15 +40,19 @@ def pixels_from_image(image: Image.Image) -> Pixels:
     """The current frame, turned as its EXIF orientation says."""
     check_size(*image.size)
     image.load()
-    turn = _UPRIGHT.get(_orientation(image))
-    if turn is not None:
-        image = image.transpose(turn)
+    image = turn_upright(image, image)
     if image.mode.startswith(_DEEP_MODES):
         return _to_bytes(np.asarray(image))
     mode = "L" if image.mode in _GREY_MODES else "RGB"
     if image.has_transparency_data:
         image = _flatten(image.convert(mode + "A"))
     return _copy_pixels(image if image.mode == mode else image.convert(mode))
+
+
+def turn_upright(image: Image.Image, tagged: Image.Image) -> Image.Image:
+    """Turn an image as the EXIF orientation of `tagged` says."""
+    turn = _UPRIGHT.get(_orientation(tagged))
+    return image if turn is None else image.transpose(turn)
 
 
 def _copy_pixels(image: Image.Image) -> Pixels:

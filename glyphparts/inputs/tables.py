@@ -3,15 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from glyphparts.errors import UsageError
+from glyphparts.inputs.formulas import unescape_formula
 from glyphparts.inputs.text import read_text
 
-DELIMITERS = ",;\t|"
+_DELIMITERS = ",;\t|"
+_DECLARED_DELIMITER = re.compile(rf'"?sep=([{_DELIMITERS}])', re.IGNORECASE)  # Excel's first line
 _HEADER_WITHIN_LINES = 50
 
 Columns = Mapping[str, Sequence[str]]  # each wanted column, with the other headings it may have
@@ -32,16 +34,34 @@ def read_table(path: Path, columns: Columns) -> list[Row]:
     lines = io.StringIO(read_text(path)).readlines()
     # The header decides the delimiter. Sniffing would be misled by the labels "," and ";".
     for number, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), 1):
-        for delimiter in DELIMITERS:
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             headings = [_plain(cell) for cell in line.split(delimiter)]
             places = _places(headings, columns)
             if places is not None:
-                rows = parse_rows(path, lines[number:], delimiter, first_line=number + 1)
+                body = lines[number:] if len(headings) > 1 else _quote_lone(lines[number:])
+                rows = _parse_rows(path, body, delimiter, first_line=number + 1)
                 return list(_select(path, rows, headings, places))
     raise MissingHeaderError(f"{path} has no header row; begin it with {','.join(columns)}")
 
 
-def parse_rows(path: Path, lines: list[str], delimiter: str, first_line: int = 1) -> Iterator[Row]:
+def read_cells(path: Path, is_title: Callable[[str], bool]) -> list[Row]:
+    """Every cell of a table that has no header, below any lines of title."""
+    lines = io.StringIO(read_text(path)).readlines()
+    declared = _DECLARED_DELIMITER.match("".join(lines[:1]))
+    body = list(dropwhile(lambda line: line.isspace() or is_title(line), lines[bool(declared) :]))
+    unquoted = re.sub(r'"[^"\n]*"', "", "".join(_quote_lone(body)))
+    delimiter = declared[1] if declared else max("\t" + _DELIMITERS, key=unquoted.count)
+    if delimiter not in unquoted:
+        body = _quote_lone(body)
+    return list(_parse_rows(path, body, delimiter, first_line=len(lines) - len(body) + 1))
+
+
+def _quote_lone(lines: list[str]) -> list[str]:
+    """In a table of one column, a line that is only a comma is a label and not an empty row."""
+    return [re.sub(r"^([,;|])$", r'"\1"', line) for line in lines]
+
+
+def _parse_rows(path: Path, lines: list[str], delimiter: str, first_line: int) -> Iterator[Row]:
     """Every cell of each row that is not empty."""
     # A quote typed bare is a label. Left so, it would swallow every row up to the next one.
     bare_quote = re.compile(rf'(^|[{delimiter}])"(?=[{delimiter}]|$)')
@@ -50,7 +70,7 @@ def parse_rows(path: Path, lines: list[str], delimiter: str, first_line: int = 1
     number = first_line
     try:
         for cells in reader:
-            if any(stripped := tuple(cell.strip() for cell in cells)):
+            if any(stripped := tuple(unescape_formula(cell.strip()) for cell in cells)):
                 yield Row(number, stripped)
             number = first_line + reader.line_num
     except csv.Error as error:

@@ -9,6 +9,7 @@ from glyphparts.errors import UsageError
 from glyphparts.inputs.limits import MAX_TEXT_BYTES
 
 CODE_POINT = re.compile(r"U\+([0-9A-F]{4,6})", re.IGNORECASE)
+_CODE_POINTS = re.compile(rf"{CODE_POINT.pattern}(?:_{CODE_POINT.pattern})*", re.IGNORECASE)
 
 
 def read_text(path: Path) -> str:
@@ -29,13 +30,18 @@ def read_text(path: Path) -> str:
     return text
 
 
+def spell_code_points(label: str) -> str:
+    """`U+0063_U+0068` for `ch`, which `parse_label` reads back."""
+    return "_".join(f"U+{ord(each):04X}" for each in label)
+
+
 def parse_label(text: str) -> str:
     """A label as it is stored: `U+002F` is the character that it names, and marks are composed."""
-    if named := CODE_POINT.fullmatch(text):
-        code = int(named[1], 16)
-        if code > sys.maxunicode or unicodedata.category(chr(code)) == "Cs":
+    if _CODE_POINTS.fullmatch(text):
+        codes = [int(digits, 16) for digits in CODE_POINT.findall(text)]
+        if any(code > sys.maxunicode or unicodedata.category(chr(code)) == "Cs" for code in codes):
             raise UsageError(f"{text} is not a character")
-        return chr(code)
+        text = "".join(map(chr, codes))
     if any(unicodedata.category(each) == "Cs" for each in text):
         raise UsageError(f"the label {text!r} is not valid Unicode")
     # A lone character stays itself: NFC would merge compatibility ideographs with their variants.

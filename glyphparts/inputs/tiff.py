@@ -4,17 +4,19 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import IO
 
-import numpy as np
 from PIL import TiffImagePlugin as tiff
 
 from glyphparts.errors import ImageError
 from glyphparts.glyph import Pixels
+from glyphparts.inputs.deep_colour import leaves_top_bit_unused, read_samples
 from glyphparts.inputs.limits import MAX_PAGES
 from glyphparts.inputs.pixels import MAX_CHANNELS, check_size, pixels_from_array, pixels_from_image
 
 _SUBFILE_TYPE = 254
 _REDUCED_OR_MASK = 0b101
 _BIG_TIFF = b"+"
+_UNCOMPRESSED = 1
+_SEPARATE_PLANES = 2
 
 
 def tiff_pages(file: IO[bytes]) -> list[Callable[[], Pixels]]:
@@ -61,29 +63,18 @@ def _read_page(
     channels = tags.get(tiff.SAMPLESPERPIXEL, 1)
     if channels > MAX_CHANNELS + 1:  # CMYK with alpha has five
         raise ImageError(f"a TIFF of {channels} channels is neither grey nor colour")
+    bits = tags.get(tiff.BITSPERSAMPLE, (1,))[0]
+    deep_colour = bits > 8 and channels > 1
+    in_planes = deep_colour and tags.get(tiff.PLANAR_CONFIGURATION) == _SEPARATE_PLANES
     try:
         image = opened()
         image.seek(index)
     except SyntaxError:  # Pillow's word for a layout that it has no mode for
-        return _read_deep_page(file, index, tags)
-    return pixels_from_image(image)
-
-
-def _read_deep_page(file: IO[bytes], index: int, tags: tiff.ImageFileDirectory_v2) -> Pixels:
-    import cv2
-
-    bits = tags.get(tiff.BITSPERSAMPLE, (1,))[0]
-    unsupported = ImageError(
-        f"the TIFF is damaged, or its layout of {bits}-bit samples is not supported"
-    )
-    if bits > 8 and tags.get(tiff.PLANAR_CONFIGURATION) == 2:  # OpenCV would scramble the planes
+        pass
+    else:
+        scrambled = in_planes and tags.get(tiff.COMPRESSION, _UNCOMPRESSED) == _UNCOMPRESSED
+        if not scrambled and not (deep_colour and leaves_top_bit_unused(image)):
+            return pixels_from_image(image)
+    if in_planes:  # OpenCV would scramble them
         raise ImageError(f"a TIFF of {bits}-bit samples in separate planes is not supported")
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    data = np.memmap(file.name, np.uint8, "r")
-    decoded, pages = cv2.imdecodemulti(data, cv2.IMREAD_UNCHANGED, None, (index, index + 1))
-    if not decoded:
-        raise unsupported
-    page = pages[0]
-    if page.ndim == 3 and page.shape[2] >= 3:
-        page = page[..., [2, 1, 0, 3][: page.shape[2]]]  # from BGR
-    return pixels_from_array(page)
+    return pixels_from_array(read_samples(file, index))
