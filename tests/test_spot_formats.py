@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,7 +15,8 @@ import xmlschema
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from glyphparts.exports.spotted import write_spotted
+from glyphparts.errors import UsageError
+from glyphparts.exports.spotted import read_coco_truth, write_spotted
 from glyphparts.lines.results import Character, Line, Word
 from glyphparts.spotting.results import SpotResult
 
@@ -43,9 +45,9 @@ LINES = ["<b> & -3.5%", '出口 ",', "=1"]
 LABELS = sorted(set("".join(LINES)) - {" "})
 
 
-def written(format, results=RESULTS):
+def written(format, results=RESULTS, truth=None):
     out = io.StringIO()
-    write_spotted(iter(results), format, LABELS, out)
+    write_spotted(iter(results), format, LABELS, out, read_coco_truth(format, truth, LABELS))
     return out.getvalue()
 
 
@@ -81,7 +83,14 @@ def test_hocr_tools_accept_the_hocr(tmp_path):
     checked = run("hocr-check")
     assert "ok 1" in checked.stderr and "not ok" not in checked.stderr
     assert run("hocr-lines").stdout.splitlines() == LINES
-    assert len(ElementTree.parse(path).findall(".//*[@class='ocr_page']")) == 3
+
+
+def test_pages_keep_their_numbers_after_one_that_failed():
+    pages = ElementTree.fromstring(written("hocr")).findall(".//*[@class='ocr_page']")
+    assert [page.get("id") for page in pages] == ["page_1", "page_3", "page_4"]
+    assert [page.get("title").split("ppageno ")[1] for page in pages] == ["0", "2", "3"]
+    for results, ids in [(RESULTS, [1, 3, 4]), (RESULTS[1:], [2, 3])]:
+        assert [each["id"] for each in json.loads(written("coco", results))["images"]] == ids
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +112,54 @@ def test_alto_is_valid_by_its_schema(alto_schema, results):
     assert document.findtext(f".//{ALTO}fileName") == ("a.png" if len(results) == 1 else None)
 
 
+@pytest.mark.parametrize(("angle", "told"), [(0.3, None), (30, "30"), (-90, "270"), (180, "180")])
+def test_alto_and_hocr_tell_a_lines_rotation(alto_schema, angle, told):
+    turned = replace(line("6", 5).characters[0], angle=angle)
+    results = [SpotResult("a.png", None, 50, 50, (Line((Word((turned,)),)),))]
+    document = ElementTree.fromstring(written("alto", results))
+    alto_schema.validate(document)
+    assert document.find(f".//{ALTO}TextBlock").get("ROTATION") == told
+    assert (f"textangle {told}" in written("hocr", results)) == (told is not None)
+
+
+@pytest.fixture
+def truth_file(tmp_path):
+    """The truth of RESULTS, with ids and folders of its own, and without the category `b`."""
+    truth = json.loads(written("coco"))
+    truth["categories"] = [each for each in truth["categories"] if each["name"] != "b"]
+    for each in truth["images"] + truth["categories"]:
+        each["id"] = 100 - each["id"]
+    for each in truth["images"]:
+        each["file_name"] = f"val\\{each['file_name']}"
+    for each in truth["annotations"]:
+        each.update(image_id=100 - each["image_id"], category_id=100 - each["category_id"])
+    (tmp_path / "truth.json").write_text(json.dumps(truth))
+    return tmp_path / "truth.json"
+
+
+def test_pycocotools_loads_the_results_by_the_ids_of_the_truth(truth_file, tmp_path, caplog):
+    results = [replace(RESULTS[0], image="other.png"), *RESULTS[::-1]]
+    (tmp_path / "found.json").write_text(written("coco-results", results, truth_file))
+    assert "left out 1 images" in caplog.text
+    truth = COCO(truth_file)
+    found = truth.loadRes(str(tmp_path / "found.json"))
+    assert len(found.anns) == len(truth.anns) - 1
+    assert mean_average_precision(truth, found) == pytest.approx(1)
+
+
+def test_coco_results_are_refused_without_a_truth_that_fits(truth_file):
+    with pytest.raises(UsageError, match="go together"):
+        written("coco-results")
+    with pytest.raises(UsageError, match="none of the images"):
+        written("coco-results", [SpotResult("other.png")], truth_file)
+    with pytest.raises(UsageError, match="no category"):
+        read_coco_truth("coco-results", truth_file, ["b"])
+    for text in ["", "[]", '{"images": [1], "categories": []}']:
+        truth_file.write_text(text)
+        with pytest.raises(UsageError, match="not a COCO data set"):
+            written("coco-results", truth=truth_file)
+
+
 def test_pycocotools_scores_the_coco_against_itself(tmp_path):
     path = tmp_path / "out.json"
     path.write_text(written("coco"))
@@ -111,8 +168,13 @@ def test_pycocotools_scores_the_coco_against_itself(tmp_path):
     names = [truth.cats[each["category_id"]]["name"] for each in truth.anns.values()]
     assert "".join(names) == "".join(LINES).replace(" ", "")
     assert truth.annToMask(truth.anns[2]).sum() == truth.anns[2]["area"] == 9 * 12
-    scoring = COCOeval(truth, truth.loadRes(json.loads(written("coco"))["annotations"]), "bbox")
+    found = truth.loadRes(json.loads(written("coco"))["annotations"])
+    assert mean_average_precision(truth, found) == pytest.approx(1)
+
+
+def mean_average_precision(truth, found):
+    scoring = COCOeval(truth, found, "bbox")
     scoring.evaluate()
     scoring.accumulate()
     scoring.summarize()
-    assert scoring.stats[0] == pytest.approx(1)
+    return scoring.stats[0]

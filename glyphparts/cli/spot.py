@@ -19,6 +19,7 @@ class Format(StrEnum):
     HOCR = "hocr"
     ALTO = "alto"
     COCO = "coco"
+    COCO_RESULTS = "coco-results"
 
 
 def spot(
@@ -32,6 +33,9 @@ def spot(
     chars: Chars = None,
     charset: Charset = None,
     format: Annotated[Format, Option(help="How to print what was read.")] = Format.TEXT,
+    coco_truth: Annotated[
+        Path | None, Option(metavar="FILE", help="The COCO data set whose ids coco-results takes.")
+    ] = None,
     draw: Annotated[
         Path | None, Option(metavar="DIR", help="Save each image with what was read laid over it.")
     ] = None,
@@ -55,7 +59,7 @@ def spot(
 ) -> None:
     """Find and read the characters of whole images, at any angle."""
     from glyphparts.api.spot import Spotter
-    from glyphparts.exports.spotted import write_spotted
+    from glyphparts.exports.spotted import read_coco_truth, write_spotted
     from glyphparts.progress import log
     from glyphparts.spotting.search import ranked
 
@@ -72,10 +76,11 @@ def spot(
         draw=draw,
         workers=workers,
     )
+    truth = read_coco_truth(format, coco_truth, spotter.labels)
     with spotter.reading(images) as answers:
         results = Answering(answers, quiet=find is not None)
         hits = None if find is None else ranked(results)
-        write_spotted(results if hits is None else hits, format, spotter.labels, sys.stdout)
+        write_spotted(results if hits is None else hits, format, spotter.labels, sys.stdout, truth)
     if hits is not None and not any(each.lines for each in hits):
         log.info("no image holds %r", find)
     raise Exit(results.status)

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import IO
 from xml.etree.ElementTree import Element, SubElement, indent
 
-from glyphparts.exports.markup import serialise
+from glyphparts.exports.markup import line_angle, serialise
 from glyphparts.lines.results import Character, Line
 from glyphparts.spotting.results import Box, SpotResult
 
@@ -47,6 +47,8 @@ def _page(result: SpotResult, number: int) -> Element:
 def _block(result: SpotResult, line: Line, name: str) -> Element:
     place = _place(result.box(line.characters))
     block = Element("TextBlock", place, ID=f"block_{name}")
+    if angle := line_angle(line):
+        block.set("ROTATION", str(angle))
     element = SubElement(block, "TextLine", place, ID=f"line_{name}")
     for index, word in enumerate(line.words, 1):
         if index > 1:

@@ -7,7 +7,10 @@ from itertools import count
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from glyphparts.errors import UsageError
+from glyphparts.inputs.coco import CocoIds
 from glyphparts.lines.results import Character
+from glyphparts.progress import log
 from glyphparts.spotting.results import SpotResult
 
 
@@ -20,21 +23,51 @@ def write_coco(results: Iterable[SpotResult], labels: Sequence[str], out: IO[str
     out.write(f'"categories": {json.dumps(categories)},\n"images": [')
     numbers = count(1)
     with TemporaryFile("w+") as annotations:  # they wait on disk until the images are listed
-        for image_id, result in enumerate((each for each in results if each.error is None), 1):
+        readable = ((at, each) for at, each in enumerate(results, 1) if each.error is None)
+        for place, (image_id, result) in enumerate(readable):
             image = {"id": image_id, "file_name": result.image}
             image |= {"width": result.width, "height": result.height}
-            out.write(_item(image | ({"page": result.page} if result.page else {})))
+            out.write(_item(image | ({"page": result.page} if result.page else {}), place))
             for each in result.characters:
-                links = {"id": next(numbers), "image_id": image_id, "category_id": ids[each.label]}
-                annotations.write(_item(links | _shape(result, each)))
+                number = next(numbers)
+                links = {"id": number, "image_id": image_id, "category_id": ids[each.label]}
+                annotations.write(_item(links | _shape(result, each), number - 1))
         out.write('\n],\n"annotations": [')
         annotations.seek(0)
         shutil.copyfileobj(annotations, out)
     out.write("\n]}\n")
 
 
-def _item(item: dict[str, Any]) -> str:
-    return ("\n" if item["id"] == 1 else ",\n") + json.dumps(item)
+def write_coco_results(results: Iterable[SpotResult], truth: CocoIds, out: IO[str]) -> None:
+    """The list that pycocotools' `loadRes` takes. It refers to the truth by the truth's own ids."""
+    places = count()
+    strangers: list[str] = []
+    matched = False
+    out.write("[")
+    for result in (each for each in results if each.error is None):
+        image_id = truth.image_id(result.image, result.page)
+        if image_id is None:
+            strangers.append(result.image)
+            continue
+        matched = True
+        for each in result.characters:
+            if each.label in truth.categories:
+                links = {"image_id": image_id, "category_id": truth.categories[each.label]}
+                out.write(_item(links | _shape(result, each), next(places)))
+    out.write("\n]\n")
+    if strangers and not matched:
+        raise UsageError(f"{truth.path} names none of the images, such as {strangers[0]}")
+    if strangers:
+        log.warning(
+            "left out %d images that %s does not name, such as %s",
+            len(strangers),
+            truth.path,
+            strangers[0],
+        )
+
+
+def _item(item: dict[str, Any], place: int) -> str:
+    return (",\n" if place else "\n") + json.dumps(item)
 
 
 def _shape(result: SpotResult, character: Character) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import IO
 from xml.etree.ElementTree import Element, SubElement
 
-from glyphparts.exports.markup import serialise
+from glyphparts.exports.markup import line_angle, serialise
 from glyphparts.lines.results import Line
 from glyphparts.spotting.results import Box, SpotResult
 
@@ -24,7 +24,9 @@ _HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 
 def write_hocr(results: Iterable[SpotResult], out: IO[str]) -> None:
     out.write(_HEAD)
-    for number, result in enumerate(each for each in results if each.error is None):
+    for number, result in enumerate(results):
+        if result.error is not None:
+            continue
         # A quote or a semicolon would end the property, so they are written as in a URL.
         image = result.image.replace('"', "%22").replace(";", "%3B")
         title = f'image "{image}"; bbox 0 0 {result.width} {result.height}; ppageno {number}'
@@ -38,7 +40,7 @@ def write_hocr(results: Iterable[SpotResult], out: IO[str]) -> None:
 
 def _line(result: SpotResult, line: Line, name: str) -> Element:
     title = f"bbox {_corners(result.box(line.characters))}"
-    if angle := round(line.characters[len(line.characters) // 2].angle) % 360:
+    if angle := line_angle(line):
         title += f"; textangle {angle}"
     element = Element("span", {"class": "ocr_line", "id": f"line_{name}", "title": title})
     element.tail = "\n"

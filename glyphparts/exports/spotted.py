@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from pathlib import Path
 from typing import IO
 
 from glyphparts.errors import UsageError
 from glyphparts.exports.alto import write_alto
-from glyphparts.exports.coco import write_coco
+from glyphparts.exports.coco import write_coco, write_coco_results
 from glyphparts.exports.hocr import write_hocr
 from glyphparts.exports.records import write_csv, write_jsonl
+from glyphparts.inputs.coco import CocoIds
 from glyphparts.spotting.results import SpotResult
 
 _COLUMNS = (
@@ -18,8 +20,25 @@ _COLUMNS = (
 )
 
 
+def read_coco_truth(format: str, truth: Path | None, labels: Sequence[str]) -> CocoIds | None:
+    """Checked before any image is read. Ids of our own would be scored without complaint."""
+    if (format == "coco-results") != (truth is not None):
+        raise UsageError(
+            "--format coco-results and --coco-truth ANNOTATIONS.json go together, "
+            "as results refer to the truth by its ids"
+        )
+    ids = CocoIds(truth) if truth else None
+    if ids and ids.categories.keys().isdisjoint(labels):
+        raise UsageError(f"no category of {truth} is named after a character that may be answered")
+    return ids
+
+
 def write_spotted(
-    results: Iterable[SpotResult], format: str, labels: Sequence[str], out: IO[str]
+    results: Iterable[SpotResult],
+    format: str,
+    labels: Sequence[str],
+    out: IO[str],
+    truth: CocoIds | None = None,
 ) -> None:
     """Write results in a format. `labels` are all that they might hold, which COCO lists."""
     match format:
@@ -35,6 +54,8 @@ def write_spotted(
             write_alto(results, out)
         case "coco":
             write_coco(results, labels, out)
+        case "coco-results" if truth:
+            write_coco_results(results, truth, out)
         case _:
             raise UsageError(f"the format {format!r} is not jsonl, text, csv, hocr, alto or coco")
 

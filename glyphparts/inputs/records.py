@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -33,27 +33,36 @@ def read_records(path: Path) -> list[Record]:
     return records
 
 
-def match_records(path: Path, images: Sequence[str]) -> list[Record]:
-    """A file's record for each image; empty where it has none.
+class PathEndings:
+    """Paths, found by their ends: another program may have run in any folder."""
 
-    The other program may have run in any folder, so paths are matched from their ends.
-    """
-    by_ending = defaultdict(set)
-    for image in images:
-        parts = PurePosixPath(image).parts
-        for length in range(1, len(parts) + 1):
-            by_ending[parts[-length:]].add(image)
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for path in dict.fromkeys(paths):
+            for ending in _endings(path):
+                self._by_ending[ending].append(path)
+
+    def closest(self, path: str) -> tuple[list[str], int]:
+        """The paths that share the longest ending with this one, and that ending's length."""
+        ending = next((each for each in _endings(path) if each in self._by_ending), ())
+        return self._by_ending.get(ending, []), len(ending)
+
+
+def _endings(path: str) -> list[tuple[str, ...]]:
+    parts = PurePosixPath(path.replace("\\", "/")).parts
+    return [parts[at:] for at in range(len(parts))]
+
+
+def match_records(path: Path, images: Sequence[str]) -> list[Record]:
+    """A file's record for each image; empty where it has none."""
+    endings = PathEndings(images)
     best: dict[str, tuple[int, Record]] = {}
     for record in read_records(path):
-        parts = PurePosixPath(record["image"].replace("\\", "/")).parts
-        ending = next((parts[at:] for at in range(len(parts)) if parts[at:] in by_ending), None)
-        if ending is None:
-            continue
-        image, *others = by_ending[ending]
-        if others:
+        found, length = endings.closest(record["image"])
+        if len(found) > 1:
             raise UsageError(f"{path}: {record['image']} could be several images; give its folder")
-        if len(ending) > best.get(image, (0, {}))[0]:
-            best[image] = (len(ending), record)
+        if found and length > best.get(found[0], (0, {}))[0]:
+            best[found[0]] = (length, record)
     if not best:
         raise UsageError(f"{path} names none of the images, such as {images[0]}")
     if missing := len(set(images) - best.keys()):
