@@ -22,6 +22,7 @@ from pydantic import (
 
 from glyphparts.errors import UsageError
 from glyphparts.inputs.text import read_text
+from glyphparts.lines.settings import LineSettings
 from glyphparts.parts import EXTRACTORS, make_extractor
 from glyphparts.parts.describer import Describer
 from glyphparts.parts.frame import Frame
@@ -118,6 +119,7 @@ class Config(_ExtractorTables):
     # The model
     methods: Names = ("words", "single-voting", "class-distance")
     words: WordSettings = WordSettings()
+    lines: LineSettings = LineSettings()
 
     # The papers' methods
     extractor: ExtractorName = "dense"

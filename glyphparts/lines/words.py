@@ -1,6 +1,6 @@
 """The words that are slid along a line's parts, and their section of a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,7 +32,7 @@ class LineWords:
         return len(self.labels)
 
     def __add__(self, more: "LineWords") -> "LineWords":
-        return LineWords(*map(np.concatenate, zip(self._fields, more._fields, strict=True)))
+        return LineWords.joined([self, more])
 
     def __getitem__(self, rows: Any) -> "LineWords":
         return LineWords(*(each[rows] for each in self._fields))
@@ -63,6 +63,10 @@ class LineWords:
     def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> "LineWords":
         names = "vectors", "biases", "extents"
         return LineWords(arrays["labels"], *(arrays[name].astype(np.float32) for name in names))
+
+    @staticmethod
+    def joined(some: Iterable["LineWords"]) -> "LineWords":
+        return LineWords(*map(np.concatenate, zip(*(each._fields for each in some), strict=True)))
 
     @staticmethod
     def of(labels: Any, vectors: Floats, biases: Any = 0) -> "LineWords":

@@ -10,6 +10,7 @@ import pyarrow as pa
 from fontTools.agl import toUnicode
 
 from glyphparts.glyph import CharacterClass, Glyph
+from glyphparts.lines import network, words
 from glyphparts.progress import log
 from glyphparts.spotting import templates
 from glyphparts.stages.glyphs import read_glyphs
@@ -19,7 +20,8 @@ from glyphparts.storage.model_file import Model
 from glyphparts.storage.shards import Shard
 from glyphparts.words import lexicon
 
-BASE_SECTIONS = frozenset({lexicon.SECTION, templates.SECTION})  # the ones that can be added to
+# The ones that can be added to
+BASE_SECTIONS = frozenset({lexicon.SECTION, templates.SECTION, network.SECTION, words.SECTION})
 
 _NUMBERED_NAMES = ("cid", "gid", "glyph", "aj", "afii", "uni", "u", "g", "index")
 

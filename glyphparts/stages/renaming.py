@@ -8,6 +8,7 @@ import numpy as np
 from fontTools.agl import toUnicode
 
 from glyphparts.glyph import CharacterClass
+from glyphparts.lines import words as line_words
 from glyphparts.progress import log
 from glyphparts.spotting import templates
 from glyphparts.stages.classes import BASE_SECTIONS
@@ -23,12 +24,17 @@ def rename_classes(model: Model, renames: Mapping[str, str]) -> Model:
     if unknown := [key for key in renames if meant[key] not in known]:
         log.warning("not renamed, as no such glyph was taught: %s", ", ".join(unknown[:10]))
     new = {meant[key]: label for key, label in renames.items() if meant[key] in known}
-    classes = []
+    classes, relabelled = [], dict(new)
     for each in model.classes:
         first = new.get(each.name) or new.get(each.label, each.label)
+        relabelled[each.label] = first
         _, *twins = dict.fromkeys([first, *(new.get(twin, twin) for twin in each.twins)])
         classes.append(CharacterClass(first, each.name, tuple(twins)))
-    return _join_namesakes(replace(model, classes=tuple(classes)))
+    sections = dict(model.sections)
+    if line_words.SECTION in sections:
+        taught = line_words.LineWords.from_arrays(sections[line_words.SECTION])
+        sections[line_words.SECTION] = taught.renamed(relabelled).arrays()
+    return _join_namesakes(replace(model, classes=tuple(classes), sections=sections))
 
 
 def _join_namesakes(model: Model) -> Model:
@@ -55,5 +61,5 @@ def _join_namesakes(model: Model) -> Model:
     kept["classes"] = moved[kept["classes"]]
     order = np.argsort(kept["classes"], kind="stable")
     kept = {key: array if key == "pixels" else array[order] for key, array in kept.items()}
-    sections = {lexicon.SECTION: words, templates.SECTION: kept}
+    sections = {**model.sections, lexicon.SECTION: words, templates.SECTION: kept}
     return replace(model, classes=tuple(classes), sections=sections)

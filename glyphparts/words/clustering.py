@@ -21,9 +21,14 @@ def cluster_words(parts: Floats, count: int, seed: int) -> tuple[Floats, Floats]
     frees the positions from each other, and this start costs a sixteenth of the calls.
     """
     flat = parts.reshape(len(parts), -1)
-    first = np.random.default_rng(seed).permutation(flat)[:count]
+    found = np.resize(k_means(flat, count, seed), (count, DIMENSIONS, PARTS))
+    return flat.mean(axis=0), found.transpose(1, 0, 2).reshape(DIMENSIONS, -1)
+
+
+def k_means(samples: Floats, count: int, seed: int) -> Floats:
+    """The centres of `count` clusters of (N, D) samples, or of N if that is fewer."""
+    first = np.random.default_rng(seed).permutation(samples)[:count]
     # On so few samples, the checks and the tolerance would take longer than the clustering.
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        means = KMeans(len(first), init=first, n_init=1, max_iter=10, tol=0).fit(flat)
-    found = np.resize(means.cluster_centers_, (count, DIMENSIONS, PARTS))
-    return flat.mean(axis=0), found.transpose(1, 0, 2).reshape(DIMENSIONS, -1)
+        means = KMeans(len(first), init=first, n_init=1, max_iter=10, tol=0).fit(samples)
+    return np.asarray(means.cluster_centers_)

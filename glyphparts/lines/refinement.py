@@ -1,0 +1,131 @@
+"""Refining line words by gradient descent on the CTC loss, with the network left as it is."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from glyphparts.glyph import Floats, Indices
+from glyphparts.kernels import kernel
+from glyphparts.lines.ctc import add_posteriors
+from glyphparts.lines.samples import Sample
+from glyphparts.lines.words import BLANK_LABEL, LineWords, softmax_in_place
+
+_LINES = 12  # of one share of a step
+_SHARES = 2  # of a step, whatever the number of threads, so that the result is the same
+_ALL_COMPETE = 300  # labels; with more, a line is weighed only against its labels' rivals
+_RIVALS = 4
+_RATE = 0.05
+_PULL = 0.01  # of the way back to the first words, at each step: a few faces must not undo many
+
+Gradient = tuple[Indices, Floats]  # some words' rows, and (rows, D + 1) with the biases last
+
+
+def step_count(lines: int, passes: float) -> int:
+    return int(passes * lines / (_LINES * _SHARES))
+
+
+def refine(
+    words: LineWords,
+    fixed: int,
+    samples: Sequence[Sample],
+    passes: float,
+    seed: int,
+    spread: Callable[..., Iterable[Gradient]],
+    advance: Callable[[int], None],
+) -> LineWords:
+    """The first `fixed` words, which are a base model's, stay as they are."""
+    names, owners = np.unique(words.labels, return_inverse=True)
+    assert names[0] == BLANK_LABEL
+    number_of = {label: number for number, label in enumerate(names.tolist())}
+    samples = [each for each in samples if all(label in number_of for label in each.labels)]
+    texts = [np.array([number_of[label] for label in each.labels], np.int32) for each in samples]
+    first = np.column_stack([words.vectors, words.biases])
+    values, squares = first.copy(), np.zeros(len(words), np.float32)
+    rivals, by_owner = _rivals(words, owners, len(names)), np.argsort(owners, kind="stable")
+
+    def differentiate(lines: Indices) -> Gradient:
+        competing = np.full(len(names), len(names) <= _ALL_COMPETE)
+        competing[0] = True
+        competing[rivals[np.concatenate([texts[i] for i in lines])]] = True
+        rows, column_of = by_owner[competing[owners[by_owner]]], np.cumsum(competing) - 1
+        own = [(samples[i].parts, column_of[texts[i]].astype(np.int32)) for i in lines]
+        return rows, ctc_gradient(values[rows], column_of[owners[rows]].astype(np.int32), own)
+
+    rng, steps = np.random.default_rng(seed), step_count(len(samples), passes)
+    order = np.concatenate([rng.permutation(len(samples)) for _ in range(int(passes) + 1)])
+    for step, shares in enumerate(order[: steps * _SHARES * _LINES].reshape(-1, _SHARES, _LINES)):
+        pace = min(1.0, 2 * (1 - step / steps))
+        for rows, gradient in list(spread(differentiate, shares)):
+            _descend(values, first, squares, rows, gradient, fixed, _RATE * pace, _PULL * pace)
+        advance(1)
+    return replace(words, vectors=values[:, :-1].copy(), biases=values[:, -1].copy())
+
+
+def ctc_gradient(
+    values: Floats, columns: Indices, lines: Sequence[tuple[np.ndarray, Indices]]
+) -> Floats:
+    """Of the summed loss of (parts, labels) lines, by (W, D + 1) words of ordered (W,) columns."""
+    parts = np.ones((sum(len(each) for each, _ in lines), values.shape[1]), np.float32)
+    np.concatenate([each for each, _ in lines], out=parts[:, :-1])
+    by_word = softmax_in_place(parts @ values.T)
+    probabilities = _sum_columns(by_word, columns)
+    posteriors, end = np.zeros_like(probabilities), 0
+    for own, labels in lines:
+        steps = slice(end, end := end + len(own))
+        if not add_posteriors(probabilities[steps], labels, posteriors[steps]):
+            posteriors[steps] = probabilities[steps]  # too narrow to hold its text
+    _to_errors(by_word, columns, 1 - posteriors / probabilities)
+    return by_word.T @ parts
+
+
+def _rivals(words: LineWords, owners: np.ndarray, count: int) -> np.ndarray:
+    """(count, 1 + _RIVALS) each label, and those whose words are nearest."""
+    centres = np.zeros((count, words.vectors.shape[1]), np.float32)
+    np.add.at(centres, owners, words.vectors)
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-9
+    most = min(_RIVALS, count) - 1
+    blocks = np.array_split(centres, count // 1024 + 1)
+    near = [np.argpartition(-each @ centres.T, most, axis=1)[:, : _RIVALS + 1] for each in blocks]
+    return np.column_stack([np.arange(count), np.concatenate(near)])
+
+
+@kernel()
+def _sum_columns(by_word: Floats, columns: Indices) -> Floats:
+    sums = np.zeros((len(by_word), columns[-1] + 1), np.float32)
+    for t in range(len(by_word)):
+        for word in range(len(columns)):
+            sums[t, columns[word]] += by_word[t, word]
+    return sums
+
+
+@kernel()
+def _to_errors(by_word: Floats, columns: Indices, factors: Floats) -> None:
+    for t in range(len(by_word)):
+        for word in range(len(columns)):
+            error = by_word[t, word] * factors[t, columns[word]]
+            by_word[t, word] = error if abs(error) > 1e-12 else 0  # no denormal numbers
+
+
+@kernel(fastmath=True)
+def _descend(
+    values: Floats,
+    first: Floats,
+    squares: Floats,
+    rows: Indices,
+    gradient: Floats,
+    fixed: int,
+    rate: float,
+    pull: float,
+) -> None:
+    """AdaGrad with one scale for each word, so that a rare label learns from its few lines."""
+    for i, row in enumerate(rows):
+        if row < fixed:
+            continue
+        square = np.float32(0)
+        for each in gradient[i]:
+            square += each * each
+        squares[row] += square
+        size = np.float32(20 * rate / np.sqrt(squares[row] + 1))
+        for d in range(values.shape[1]):
+            values[row, d] -= size * gradient[i, d] + pull * (values[row, d] - first[row, d])

@@ -1,0 +1,68 @@
+"""Generated lines in the taught glyphs, as the parts that line words are learned from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphparts.glyph import Glyph
+from glyphparts.lines import strip
+from glyphparts.lines.alignment import BLANK, FREE, step_targets
+from glyphparts.lines.network import LineNetwork
+from glyphparts.scripts import script_of
+from glyphparts.synthesis.dice import Dice
+from glyphparts.synthesis.line_generator import LineGenerator, Mix
+from glyphparts.synthesis.line_images import LineImage, without_text
+from glyphparts.synthesis.made_up_text import MadeUpText
+from glyphparts.synthesis.typesetting import GlyphFace
+
+# A loose crop is straightened before it is read, so few need to be taught.
+TEACHING_MIX = Mix(screens=0.15, prints=0.25, dots=0, overlays=0.12, blocky=0, loose=0.05)
+_BLANKS_KEPT = 0.3
+_WITHOUT_TEXT = 0.01
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sample:
+    """One line of L labels, at T of its steps: most of the plainly blank ones are left out."""
+
+    labels: Sequence[str]
+    parts: NDArray[np.float16]  # (T, D)
+    places: NDArray[np.int16]  # (T,) 1 + the label whose middle is here, or BLANK or FREE
+
+
+def generate_lines(faces: Sequence[Sequence[Glyph]], mix: Mix, dice: Dice) -> Iterator[LineImage]:
+    """Endless pictures of made-up text, in each face in turn."""
+    generate = LineGenerator(dice)
+    typefaces = [GlyphFace(glyphs, dice) for glyphs in faces]
+    texts = [MadeUpText(face.glyphs, dice) for face in typefaces]
+    while True:
+        for face, make_text in zip(typefaces, texts, strict=True):
+            text = make_text()
+            if line := generate(text, face, mix, max(map(_detail, text))):
+                yield line
+
+
+def _detail(label: str) -> float:
+    """How many times more pixels than Latin a label needs to be legible."""
+    return 1.1 if label.isascii() else 1.9 if script_of(label) in ("kanji", "other") else 1.6
+
+
+def describe_lines(
+    faces: Sequence[Sequence[Glyph]], characters: int, network: LineNetwork, seed: int
+) -> Iterator[Sample]:
+    """Samples that hold about so many characters in all."""
+    dice, rng = Dice(seed), np.random.default_rng(seed)
+    lines = generate_lines(faces, TEACHING_MIX, dice)
+    while characters > 0:
+        line = without_text(dice) if dice.chance(_WITHOUT_TEXT) else next(lines)
+        width = strip.whole_steps(strip.usual_width(*line.image.shape[::-1]))
+        parts = network(strip.resize(line.image, width)).parts
+        numbers = np.arange(1, len(line.labels) + 1)
+        places = step_targets(numbers, line.spans * len(parts), len(parts))
+        # The first of a run of blanks stays, as it parts doubled letters.
+        kept = (places != BLANK) | (np.append(FREE, places[:-1]) != BLANK)
+        kept |= rng.random(len(parts)) < _BLANKS_KEPT
+        characters -= len(line.labels)
+        yield Sample(line.labels, parts[kept].astype(np.float16), places[kept].astype(np.int16))

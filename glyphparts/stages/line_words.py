@@ -1,0 +1,208 @@
+"""The line words of a model: generate lines, describe them, cluster each label, refine."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from glyphparts.errors import UsageError
+from glyphparts.glyph import Glyph
+from glyphparts.inputs.charsets import split_characters
+from glyphparts.lines import network, words
+from glyphparts.lines.refinement import refine, step_count
+from glyphparts.lines.samples import Sample, describe_lines
+from glyphparts.lines.settings import LineSettings
+from glyphparts.lines.words import BLANK_LABEL, LineWords
+from glyphparts.progress import progress_bar
+from glyphparts.spotting import templates
+from glyphparts.stages.dataset import GlyphSet
+from glyphparts.stages.glyphs import GLYPHS, LABELS_PER_SHARD, fold_label, glyph_table, read_glyphs
+from glyphparts.stages.runner import Runner
+from glyphparts.stages.stage import Job, stage
+from glyphparts.storage.formats import ARRAYS, Parquet
+from glyphparts.storage.model_file import Model, Section, read_model
+from glyphparts.storage.shards import Shard, fingerprint
+from glyphparts.synthesis.typesetting import SPACE, with_metrics
+from glyphparts.workers import thread_map, thread_pool
+
+SAMPLES = pa.schema(
+    [
+        ("labels", pa.list_(pa.string())),
+        ("parts", pa.binary()),  # steps x dimensions, as float16
+        ("places", pa.binary()),  # int16 for each step
+    ]
+)
+_CHARACTERS_PER_SHARD = 1500
+_REPLAYED = 0.5  # of the characters that a base's classes would get if they were taught now
+
+Shards = Sequence[Shard[pa.Table]]
+
+
+def build_line_sections(
+    runner: Runner,
+    train: GlyphSet,
+    settings: LineSettings,
+    fold_case: bool,
+    seed: int,
+    base: Shard[Model] | None,
+) -> dict[str, Shard[Section]]:
+    """A base's templates stand in for its fonts, and are taught too if it has no line words."""
+    graph = runner.run_one(choose_network(base))
+    taught = train.shards
+    jobs = _sample_jobs(
+        graph, taught, [len(m.labels) for m in train.members], len(train.labels), settings, 1, seed
+    )
+    if base is not None:
+        model = base.read()
+        rows = _template_rows(model)
+        kept = runner.run([template_glyphs(base, each) for each in rows])
+        share = _REPLAYED if words.SECTION in model.sections else 1
+        taught = taught if words.SECTION in model.sections else taught + kept
+        jobs += _sample_jobs(
+            graph, kept, list(map(len, rows)), len(model.classes), settings, share, seed
+        )
+    samples = runner.run(jobs)
+    first = cluster_line_words(
+        samples, taught, graph, base, settings.count, settings.extra, fold_case, seed
+    )
+    refined = refine_line_words(runner.run_one(first), samples, base, settings.passes, seed)
+    return {network.SECTION: graph, words.SECTION: runner.run_one(refined)}
+
+
+def _sample_jobs(
+    graph: Shard[Section],
+    glyphs: Shards,
+    sizes: Sequence[int],
+    classes: int,
+    settings: LineSettings,
+    share: float,
+    seed: int,
+) -> list[Job[pa.Table]]:
+    """Each glyph shard gets characters in proportion to its size, and at least one of each."""
+    if not glyphs:
+        return []
+    each = max(share * settings.characters(classes, sum(sizes)) / sum(sizes), 1)
+    jobs, faces, count = [], list[Shard[pa.Table]](), 0.0
+    for place, (shard, size) in enumerate(zip(glyphs, sizes, strict=True), 1):
+        faces, count = [*faces, shard], count + each * size
+        if count >= _CHARACTERS_PER_SHARD or place == len(glyphs):
+            parts = max(round(count / _CHARACTERS_PER_SHARD), 1)
+            jobs += [
+                sample_lines(graph, faces, math.ceil(count / parts), (seed, i))
+                for i in range(parts)
+            ]
+            faces, count = [], 0
+    return jobs
+
+
+def _template_rows(model: Model) -> list[list[int]]:
+    rows = list(range(len(model.sections[templates.SECTION]["classes"])))
+    count = math.ceil(len(model.classes) / LABELS_PER_SHARD)
+    return [each.tolist() for each in np.array_split(rows, count)]
+
+
+@stage("line-network", format=ARRAYS)
+def choose_network(base: Shard[Model] | None) -> Section:
+    """A base's words are of use only on the network that they were taught on."""
+    if base is not None and network.SECTION in (model := base.read()).sections:
+        return dict(model.sections[network.SECTION])
+    return dict(read_model(network.PACKAGED_NETWORK).sections[network.SECTION])
+
+
+@stage("template-glyphs", format=Parquet(GLYPHS))
+def template_glyphs(base: Shard[Model], rows: Sequence[int]) -> pa.Table:
+    model = base.read()
+    kept = templates.Templates(**model.sections[templates.SECTION])
+    glyphs = [
+        kept.glyph(row, label) for row in rows for label in model.classes[kept.classes[row]].labels
+    ]
+    return glyph_table(glyphs, [], False)
+
+
+@stage("line-samples", format=Parquet(SAMPLES, bulky=True))
+def sample_lines(
+    graph: Shard[Section], faces: Shards, characters: int, seed: tuple[int, int]
+) -> pa.Table:
+    glyphs = [read_glyphs(each) for each in faces]
+    own_seed = int(fingerprint([faces, seed]), 16)
+    samples = describe_lines(glyphs, characters, network.OnnxNetwork(graph.read()), own_seed)
+    rows = [
+        {"labels": each.labels, "parts": each.parts.tobytes(), "places": each.places.tobytes()}
+        for each in samples
+    ]
+    return pa.Table.from_pylist(rows, SAMPLES)
+
+
+def read_line_samples(shards: Shards) -> list[Sample]:
+    samples = []
+    for row in (row for shard in shards for row in shard.read().to_pylist()):
+        places = np.frombuffer(row["places"], np.int16)
+        parts = np.frombuffer(row["parts"], np.float16).reshape(len(places), -1)
+        samples.append(Sample(row["labels"], parts, places))
+    return samples
+
+
+@stage("line-words", format=ARRAYS)
+def cluster_line_words(
+    samples: Shards,
+    taught: Shards,
+    graph: Shard[Section],
+    base: Shard[Model] | None,
+    count: int,
+    extra: str,
+    fold_case: bool,
+    seed: int,
+) -> Section:
+    """The base's words, and then the first words of what is taught now."""
+    from glyphparts.lines.clustering import first_words, parts_by_label  # slow to import
+
+    extents = _extents(glyph for shard in taught for glyph in read_glyphs(shard))
+    labels = {BLANK_LABEL, SPACE, *extents}
+    pretrained = _pretrained_words(graph.read())
+    known = _base_words(base) or pretrained[:0]
+    further = set(split_characters(extra)) - labels - set(known.labels.tolist())
+    if unknown := further - set(pretrained.labels.tolist()):
+        raise UsageError(f"lines.extra: the line network has no word for {min(unknown)}")
+    if fold_case:
+        pretrained = pretrained.renamed({x: fold_label(x) for x in pretrained.labels.tolist()})
+    wanted = (labels | further) - set(known.labels.tolist())
+    parts = parts_by_label(read_line_samples(samples))
+    parts = {label: each for label, each in parts.items() if label in labels}
+    own = pretrained[np.isin(pretrained.labels, list(wanted))]
+    new = first_words(parts, own, known, count, seed, thread_map)
+    heights = [extents.get(label, (np.nan, np.nan)) for label in new.labels.tolist()]
+    return (known + replace(new, extents=np.array(heights, np.float32).reshape(-1, 2))).arrays()
+
+
+@stage("line-refinement", format=ARRAYS)
+def refine_line_words(
+    first: Shard[Section], shards: Shards, base: Shard[Model] | None, passes: float, seed: int
+) -> Section:
+    start, samples = LineWords.from_arrays(first.read()), read_line_samples(shards)
+    fixed, steps = len(_base_words(base) or ()), step_count(len(samples), passes)
+    with progress_bar("line-refinement", steps) as advance, thread_pool() as spread:
+        return refine(start, fixed, samples, passes, seed, spread, advance).arrays()
+
+
+def _base_words(base: Shard[Model] | None) -> LineWords | None:
+    sections = base.read().sections if base else {}
+    return LineWords.from_arrays(sections[words.SECTION]) if words.SECTION in sections else None
+
+
+def _pretrained_words(graph: Section) -> LineWords:
+    """None of them, if a base model brought another network than the packaged one."""
+    packaged = read_model(network.PACKAGED_NETWORK).sections
+    if np.array_equal(packaged[network.SECTION]["graph"], graph["graph"]):
+        return LineWords.from_arrays(packaged[words.SECTION])
+    return LineWords.of([], np.zeros((0, network.OnnxNetwork(graph).dimensions), np.float32))
+
+
+def _extents(glyphs: Iterable[Glyph]) -> dict[str, tuple[float, float]]:
+    """Each label's usual top and bottom, in ems above the baseline."""
+    found = defaultdict(list)
+    for glyph in map(with_metrics, glyphs):
+        found[glyph.label].append((glyph.top, glyph.top - len(glyph.ink) / glyph.em))
+    return {label: tuple(np.median(each, axis=0)) for label, each in found.items()}

@@ -1,0 +1,87 @@
+"""Lines of made-up words in any alphabet, shaped like text: cased, spaced and punctuated."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from glyphparts.scripts import script_of
+from glyphparts.synthesis.dice import Dice
+from glyphparts.synthesis.typesetting import SPACE
+
+_MARKS, _DIGITS = ("marks", ""), ("digits", "")
+_UNSPACED = ("hiragana", "katakana", "kanji")
+_PLAIN_REPEATS = 6  # how much commoner a bare letter is than each of its accented forms
+_USUAL_MARKS = frozenset(".,-:'’")
+_ROLL_CALL = 6
+
+Kind = tuple[str, str]  # a script and a case
+
+
+class MadeUpText:
+    """Its first lines show every label once, and later ones draw them evenly."""
+
+    def __init__(self, labels: Iterable[str], dice: Dice) -> None:
+        self._dice = dice
+        groups: dict[Kind, list[str]] = defaultdict(list)
+        for label in labels:
+            groups[_kind(label)].append(label)
+        self._unseen = iter([label for group in groups.values() for label in group])
+        self._draws = {kind: self._endless(_weighted(group)) for kind, group in groups.items()}
+        self._marks = groups.get(_MARKS, [])
+        self._kinds = [kind for kind in groups if kind != _MARKS] or [_MARKS]
+        self._weights = [
+            len(groups[kind]) ** 0.7 * (1.5 if kind[1] == "lower" else 1) for kind in self._kinds
+        ]
+
+    def __call__(self) -> list[str]:
+        if unseen := list(islice(self._unseen, _ROLL_CALL)):
+            return unseen
+        dice, text = self._dice, list[str]()
+        kind = dice.choices(self._kinds, self._weights)[0]
+        length = dice.ratio(2, 12) * (0.6 if kind[0] in _UNSPACED else 1)
+        while len(text) < length:
+            if text and dice.chance(0.25 if kind[0] in _UNSPACED else 0.9):
+                text.append(SPACE)
+            text += self._word(kind, round(length) + 1)
+            if dice.chance(0.3):
+                kind = dice.choices(self._kinds, self._weights)[0]
+        return text
+
+    def _word(self, kind: Kind, longest: int) -> list[str]:
+        dice = self._dice
+        word = list(islice(self._draws[kind], dice.randint(1, min(longest, 7))))
+        if kind[1] == "lower" and (kind[0], "upper") in self._draws and dice.chance(0.3):
+            word[0] = next(self._draws[kind[0], "upper"])
+        if kind[1] == "upper" and _DIGITS in self._draws and dice.chance(0.15):
+            word += islice(self._draws[_DIGITS], dice.randint(1, 3))
+        while self._marks and dice.chance(min(0.3 + len(self._marks) / 150, 0.5)):
+            place = dice.choice((0, len(word), len(word), dice.randint(0, len(word))))
+            word.insert(place, next(self._draws[_MARKS]))
+        return word
+
+    def _endless(self, labels: list[str]) -> Iterator[str]:
+        while True:
+            self._dice.shuffle(labels)
+            for label in labels:
+                yield from [label] * (1 + self._dice.chance(0.04))  # doubled letters need a blank
+
+
+def _kind(label: str) -> Kind:
+    category = unicodedata.category(label[0])
+    if category == "Nd":
+        return _DIGITS
+    if category[0] == "P" or category in ("Sc", "Sk", "Sm"):
+        return _MARKS
+    return script_of(label), {"Ll": "lower", "Lu": "upper"}.get(category, "")
+
+
+def _weighted(labels: list[str]) -> list[str]:
+    def repeats(label: str) -> int:
+        if _kind(label)[1]:
+            return _PLAIN_REPEATS if len(unicodedata.normalize("NFD", label)) == 1 else 1
+        return 3 if label in _USUAL_MARKS else 1
+
+    counts = [repeats(label) for label in labels]
+    least = min(counts)
+    return [label for label, n in zip(labels, counts, strict=True) for _ in range(n // least)]
