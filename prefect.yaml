@@ -36,4 +36,4 @@ deployments:
   - <<: *common
     name: on-demand
     entrypoint: glyphparts.flows.evaluate.evaluate
-    parameters: { settings: *settings }
+    parameters: { models: [current], settings: *settings }

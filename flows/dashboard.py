@@ -54,5 +54,5 @@ def _deployments(config: Config, parameters: dict[str, Any]) -> list[Any]:
         deploy(rebuild_dataset, "on-demand"),
         deploy(rebuild_model, "on-demand"),
         deploy(sweep, "on-demand"),
-        deploy(evaluate, "on-demand", parameters=where),
+        deploy(evaluate, "on-demand", parameters=where | {"models": ["current"]}),
     ]

@@ -7,9 +7,11 @@ from prefect import flow
 
 from glyphparts.classification import DEFAULT_CROP_METHOD
 from glyphparts.config import Config
+from glyphparts.errors import UsageError
 from glyphparts.flows.session import Settings, conduct
 from glyphparts.inputs.charsets import resolve_characters
 from glyphparts.reports.results import Results
+from glyphparts.reports.subject import name_model_file
 from glyphparts.stages.catalogue import catalogue_images
 from glyphparts.stages.evaluate import (
     Trial,
@@ -28,8 +30,10 @@ from glyphparts.stages.queries import image_queries, unreadable_images
 from glyphparts.stages.report import RunSummary
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.scenes import given_scenes
-from glyphparts.storage.model_file import BUNDLED_MODEL
-from glyphparts.storage.runs import RunRecord
+from glyphparts.storage.model_file import BUNDLED_MODEL, Model
+from glyphparts.storage.model_store import cache_model, edit_ledger
+from glyphparts.storage.runs import RunRecord, printable
+from glyphparts.storage.shards import Shard
 
 
 @flow(name="evaluate")
@@ -40,7 +44,10 @@ def evaluate(
     settings: Settings = None,
     workers: int | None = None,
 ) -> RunSummary:
-    """Labelled data -> predictions of each model and method -> report."""
+    """Labelled data -> predictions of each model and method -> report.
+
+    Each model is a file, or "current" for the workspace's current one.
+    """
     models = models or ([] if predictions else [str(BUNDLED_MODEL)])
     steps = partial(_evaluate, data, models, predictions or [])
     return conduct(
@@ -57,7 +64,9 @@ def _evaluate(
     record: RunRecord,
 ) -> Results:
     characters = resolve_characters(config.chars, config.charset)
-    models = {path: import_model(runner, Path(path)) for path in paths}
+    record.data_names = [printable(Path(each).absolute()) for each in dict.fromkeys(data)]
+    models = {path: _open_model(runner, path, record) for path in dict.fromkeys(paths)}
+    record.model_names += [f"the answers in {printable(each)}" for each in predictions]
     truths = [each for each in dict.fromkeys(data) if Path(each).suffix.lower() == ".jsonl"]
     labels = [each for each in dict.fromkeys(data) if each not in truths]
     scenes = [given_scenes(runner, Path(each)) for each in truths]
@@ -81,3 +90,17 @@ def _evaluate(
     record.skipped = [image for queries in crops for image in unreadable_images(queries)]
     record.skipped += unreadable_scenes(spotted)
     return Results(record, evaluations, not_run, scenes=spotted)
+
+
+def _open_model(runner: Runner, name: str, record: RunRecord) -> Shard[Model]:
+    """Notes in the record which model the name stood for."""
+    if name != "current" or Path(name).is_file():
+        record.model_names.append(name_model_file(str(Path(name).absolute())))
+        return import_model(runner, Path(name))
+    with edit_ledger(runner.workspace) as ledger:
+        current = ledger.find(ledger.current)
+        model = cache_model(runner.workspace, current)
+    if current is None or model is None:
+        raise UsageError(f"{runner.workspace.root} has no current model; run a rebuild first")
+    record.model_names.append(f"the workspace's model, of {current.run}")
+    return model

@@ -11,6 +11,7 @@ from glyphparts.progress import log
 from glyphparts.reports.results import Results
 from glyphparts.stages.catalogue import with_default_fonts
 from glyphparts.stages.evaluate import check_methods
+from glyphparts.stages.history import publish_bad_settings
 from glyphparts.stages.report import RunSummary, publish_failure, read_specimens
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.upkeep import IN_USE
@@ -49,7 +50,9 @@ def conduct(
             return _persevere(steps, runner, config, record)
     except Exception as error:
         announce("run.failed", record, str(error))
-        if runner is not None:
+        if runner is None:
+            publish_bad_settings(kind, source, settings or {}, error)
+        else:
             with suppress(OSError):  # the workspace itself may be what failed
                 publish_failure(runner, record, error)
         raise

@@ -183,6 +183,15 @@ def load_config(source: str | Path | Config | None) -> Config:
     return Config.checked(_read_settings(path), str(source))
 
 
+def named_workspace(source: str | Path | Config | None, settings: Mapping[str, Any]) -> str:
+    """The workspace that a configuration names, even if the rest of it is wrong."""
+    if settings.get("workspace"):
+        return str(settings["workspace"])
+    if isinstance(source, str | Path) and Path(source).is_file():
+        return str(_read_settings(Path(source)).get("workspace", DEFAULT_WORKSPACE))
+    return load_config(source).workspace
+
+
 def _preset_path(name: str) -> Path:
     presets = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     if name not in presets:

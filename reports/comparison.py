@@ -137,6 +137,8 @@ def _sources(run: RunRecord) -> dict[str, set[tuple[str, str]]]:
         sources.setdefault(each.name, set()).add((each.side, each.content_hash))
     for key, verdict in run.held.items():
         sources.setdefault(verdict.name, set()).add(("held back", key))
+    for file in run.skipped:
+        sources.setdefault(file.name, set()).add(("not used", ""))
     return sources
 
 

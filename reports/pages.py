@@ -1,7 +1,6 @@
-"""A run's report, as one self-contained page and as figures; and the workspace's history page."""
+"""A run's report, as one self-contained page and as figures."""
 
 import json
-from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -11,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from glyphparts.reports.charts import Point, make_chart
 from glyphparts.reports.results import Results, Section
 from glyphparts.reports.sections import SECTIONS
-from glyphparts.storage.runs import PREDICTIONS, RunRecord
+from glyphparts.reports.subject import count, describe_data, describe_models, describe_sources
+from glyphparts.storage.runs import PREDICTIONS
 
 
 @cache
@@ -27,6 +26,8 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["records"] = lambda table: table.to_dict("records")
+    for function in (count, describe_data, describe_models, describe_sources):
+        environment.globals[function.__name__] = function
     return environment
 
 
@@ -49,23 +50,10 @@ def render_report(results: Results) -> dict[str, bytes]:
         **{f"figures/{name}.parquet": _parquet(table) for name, table in tables.items()},
         "predictions.parquet": _predictions(results),
         "report.json": json.dumps(figures, ensure_ascii=False).encode(),
-        "report.html": _render("report.html", **common, sections=sections, bodies=bodies).encode(),
+        "report.html": render_template(
+            "report.html", **common, sections=sections, bodies=bodies
+        ).encode(),
     }
-
-
-def render_history(runs: Sequence[RunRecord]) -> bytes:
-    rebuilds = list(enumerate((run for run in runs if run.kind == "run"), 1))
-    rates: dict[str, list[Point]] = {}
-    for number, run in rebuilds:
-        for method, rate in run.rates.items():
-            rates.setdefault(method, []).append((number, rate))
-    times = {"whole run": [(number, run.seconds) for number, run in rebuilds]}
-    charts = {}
-    if rates:
-        charts["Recognition rate"] = make_chart(rates, "rebuild", "rate, %")
-        charts["Time"] = make_chart(times, "rebuild", "seconds")
-    numbers = {run.id: number for number, run in rebuilds}
-    return _render("history.html", runs=runs, numbers=numbers, charts=charts).encode()
 
 
 def _render_section(name: str, section: Section, common: dict[str, Any]) -> str:
@@ -73,7 +61,7 @@ def _render_section(name: str, section: Section, common: dict[str, Any]) -> str:
     return template.render(common, section=section, **section.tables, **section.view)
 
 
-def _render(template: str, **variables: object) -> str:
+def render_template(template: str, **variables: object) -> str:
     return _templates().get_template(template).render(**variables)
 
 

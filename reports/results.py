@@ -45,6 +45,7 @@ class Results:
     model: Model | None = None  # the one that the run built
     specimens: Mapping[str, bytes] = field(default_factory=dict)  # PNGs of the held fonts, by hash
     scenes: Sequence[SceneEvaluation] = ()
+    model_location: str | None = None  # of `model`: a path, or a URL
 
     @property
     def undistorted(self) -> list[Evaluation]:

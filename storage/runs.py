@@ -1,4 +1,4 @@
-"""What a workspace remembers: its runs, its models' fates, and its verdicts on fonts."""
+"""What a workspace remembers: its runs, and its verdicts on fonts."""
 
 import re
 import secrets
@@ -19,6 +19,7 @@ RunKind = Literal["run", "dataset", "model", "evaluate", "sweep"]
 
 CURRENT_MODEL = "current.model"
 HISTORY_PAGE = "history.html"
+_SCREENING = "screening.json"
 _RECORD = re.compile(r"runs/\d{8}-\d{6}-[0-9a-f]{4}/run\.json")
 
 PREDICTIONS = pa.schema(
@@ -61,6 +62,10 @@ class SkippedRecord(BaseModel):
     path: str
     reason: str
 
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
 
 class Verdict(BaseModel):
     """What screening made of a face."""
@@ -76,17 +81,19 @@ class Promotion(BaseModel):
     reason: str
 
 
-def _new_run_id() -> str:
+def new_run_id() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 class RunRecord(BaseModel):
-    id: str = Field(default_factory=_new_run_id)
+    id: str = Field(default_factory=new_run_id)
     kind: RunKind
     started: datetime = Field(default_factory=lambda: datetime.now(UTC))
     seconds: float = 0.0
     error: str | None = None
     models: list[str] = []  # the shards of those that it built or evaluated
+    model_names: list[str] = []  # in an evaluation, what was scored
+    data_names: list[str] = []  # and on what
     changes: list[str] = []  # since the last run of its kind
     promotion: Promotion | None = None
     rates: dict[str, float] = {}  # case-folded per cent
@@ -107,45 +114,21 @@ class RunRecord(BaseModel):
         workspace.write(self.file("run.json"), self.model_dump_json(indent=1).encode())
 
 
-class Candidate(BaseModel):
-    """A model that a run offered for promotion."""
-
-    run: str
-    model: str  # the shard's name
-    classes: int
-    promotion: Promotion
-    validation: list[str]  # the shards of its validation pictures
-
-
-class Ledger(BaseModel):
-    candidates: list[Candidate] = []  # oldest first; each model once
-    current: str | None = None  # a candidate's model
-    latest: str | None = None  # the last one offered
-    kept_out: list[str] = []  # the models that rollbacks have turned away from
-
-    def find(self, model: str | None) -> Candidate | None:
-        return next((each for each in self.candidates if each.model == model), None)
-
-
 class Screening(BaseModel):
     faces: dict[str, Verdict] = {}  # by content hash
 
 
-_DOCUMENTS: dict[type[BaseModel], str] = {Ledger: "models.json", Screening: "screening.json"}
-
-
-def read_document(workspace: Workspace, kind: type[Document]) -> Document:
-    name = _DOCUMENTS[kind]
-    return _parse(workspace, name, kind) if workspace.exists(name) else kind()
+def read_screening(workspace: Workspace) -> Screening:
+    return _parse(workspace, _SCREENING, Screening) if workspace.exists(_SCREENING) else Screening()
 
 
 @contextmanager
-def edit_document(workspace: Workspace, kind: type[Document]) -> Iterator[Document]:
+def edit_screening(workspace: Workspace) -> Iterator[Screening]:
     """Read, change and publish, one process at a time."""
-    with workspace.lock(_DOCUMENTS[kind]):
-        document = read_document(workspace, kind)
-        yield document
-        workspace.write(_DOCUMENTS[kind], document.model_dump_json(indent=1).encode())
+    with workspace.lock(_SCREENING):
+        screening = read_screening(workspace)
+        yield screening
+        workspace.write(_SCREENING, screening.model_dump_json(indent=1).encode())
 
 
 def read_runs(workspace: Workspace) -> list[RunRecord]:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import socket
 import string
@@ -76,6 +77,14 @@ def spare_name(side, place=0):
 
 def predictions_of(report):
     return pd.read_parquet(Path(report).with_name("predictions.parquet"))
+
+
+def history_rows(workspace):
+    """The text of each run's row in the history page, by its id, newest first."""
+    rows = re.findall(
+        r'<tr id="(.*?)">(.*?)</tr>', (workspace / "history.html").read_text(), re.DOTALL
+    )
+    return {run: re.sub("<.*?>", "", row) for run, row in rows}
 
 
 def find_program(name):

@@ -20,6 +20,9 @@ from flow_helpers import (
 from kills import is_alive, without_server
 from playwright.sync_api import expect, sync_playwright
 
+from glyphparts.config import Config
+from glyphparts.flows.dashboard import _deployments
+
 # Every name but loopback fails to resolve, so that neither the browser nor a page calls out.
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
@@ -85,6 +88,14 @@ def test_a_scheduled_run_shows_its_tasks_and_artifacts(tmp_path):
         assert dashboard.wait(60) == 0, log.read_text()
     wait_for(lambda: not any(map(is_alive, children)), "its children to end", seconds=30)
     assert "Traceback" not in log.read_text()
+
+
+def test_a_deployed_evaluation_scores_the_workspaces_model():
+    served = _deployments(Config(), {"workers": None})
+    listed = yaml.safe_load((Path(__file__).parents[1] / "prefect.yaml").read_text())["deployments"]
+    given = [each.parameters for each in served if each.flow_name == "evaluate"]
+    given += [each["parameters"] for each in listed if each["entrypoint"].endswith(".evaluate")]
+    assert [each["models"] for each in given] == [["current"]] * 2
 
 
 def test_prefect_yaml_deploys_each_flow_with_parameters_that_it_takes():

@@ -14,7 +14,9 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from flow_helpers import CHARS, make_project, predictions_of, spare_name, write_family
+from crops import draw
+from flow_helpers import CHARS, history_rows, make_project, predictions_of, spare_name, write_family
+from PIL import Image
 from prefect import flow
 from typer.testing import CliRunner
 
@@ -22,7 +24,7 @@ import glyphparts
 from glyphparts import crew
 from glyphparts.cli import make_app
 from glyphparts.errors import UsageError
-from glyphparts.flows.rebuild import rebuild_dataset, rebuild_model
+from glyphparts.flows.rebuild import rebuild, rebuild_dataset, rebuild_model
 from glyphparts.flows.server import connect
 from glyphparts.stages import glyphs
 from glyphparts.stages.stage import stage
@@ -74,6 +76,10 @@ def current_bytes(project):
     return (project.parent / "workspace" / "current.model").read_bytes()
 
 
+def history_row(project, run):
+    return history_rows(project.parent / "workspace")[run]
+
+
 def test_the_report_agrees_with_the_predictions(first):
     _, summary = first
     predictions, figures = predictions_of(summary.report), figures_of(summary)
@@ -92,6 +98,45 @@ def test_the_page_lists_bad_fonts_as_text_and_needs_no_other_file(first):
     assert "&lt;b&gt;broken.ttf" in page and "a copy of" in page
     assert "&lt;script&gt;" in page and "<script" not in page
     assert 'src="http' not in page and '<link rel="stylesheet"' not in page
+
+
+def test_the_report_and_the_history_name_the_model_the_data_and_the_unused_fonts(first):
+    config, summary = first
+    page, row = Path(summary.report).read_text(), history_row(config, summary.id)
+    assert Path(summary.model).parent.name == "models" and summary.model in page
+    assert "11 faces of 11 families" in page
+    assert "5 faces of 4 families, held out" in page and "5 faces of 4 families" in row
+    assert "2 files not used" in row and "&lt;b&gt;broken.ttf" in row
+
+
+def test_a_run_that_fails_on_its_configuration_is_in_the_history(project, prefect_server):
+    workspace = project.parent / "workspace"
+    project.write_text("sede = 1\n" + project.read_text())
+    with pytest.raises(UsageError, match="sede"):
+        glyphparts.run(project)
+    project.write_text("[unclosed")
+    with connect(prefect_server), pytest.raises(UsageError, match="not valid TOML"):
+        rebuild(str(project), {"workspace": str(workspace)})  # as the dashboard starts it
+    scheduled, by_hand, _ = history_rows(workspace).values()
+    assert "failed: " in by_hand and "sede" in by_hand and "not valid TOML" in scheduled
+    with pytest.raises(UsageError):
+        glyphparts.run(project, workspace=project.parent / "other")
+    assert not (project.parent / "other").exists()
+
+
+def test_an_evaluation_says_which_model_it_scored(project, first, sans_font):
+    workspace, crops = project.parent / "workspace", project.parent / "crops"
+    (crops / "A").mkdir(parents=True)
+    Image.fromarray(draw(sans_font, "A")).save(crops / "A" / "1.png")
+    for models, name in (((), "the bundled model"), ("current", f"model, of {first[1].id}")):
+        summary = glyphparts.evaluate(crops, models=models, workspace=workspace)
+        header = Path(summary.report).read_text().partition("</header>")[0]
+        for text in (header, history_row(project, summary.id)):
+            assert name in text and str(crops) in text
+    scored = workspace / figures_of(summary)["run"]["models"][0]
+    assert scored.read_bytes() == current_bytes(project)
+    with pytest.raises(UsageError, match="has no current model"):
+        glyphparts.evaluate(crops, models="current", workspace=project.parent / "other")
 
 
 def test_an_unchanged_run_computes_nothing(project, first):
@@ -124,6 +169,8 @@ def test_a_new_font_is_promoted_compared_rolled_back_and_cleaned_up(project, fir
 
     command(project, "rollback")
     assert f"* {first[1].id}" in command(project, "models")
+    assert "Current model" in history_row(project, first[1].id)
+    assert "promoted, then rolled back" in history_row(project, second.id)
     assert glyphparts.run(project).promotion.outcome == "rolled back"
     assert current_bytes(project) == before
     write_family(project.parent / "fonts", spare_name("train", 1))
@@ -173,7 +220,7 @@ def test_the_users_own_files_in_a_workspace_survive(project, tmp_path):
         path.touch()
     glyphparts.clean(shards.parent, keep=0)
     left = {path for path in shards.rglob("*") if path.is_file()}
-    assert mine <= left and {path.parent.name for path in left - mine} == {"model", "queries"}
+    assert mine <= left and {path.parent.name for path in left - mine} == {"queries"}
 
 
 def test_a_new_test_font_changes_the_test_set_and_not_the_model(project):

@@ -7,11 +7,13 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from glyphparts.config import Config, given_settings, load_config
+from glyphparts.errors import UsageError
 from glyphparts.flows.server import prefect_api
 from glyphparts.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     from glyphparts.stages.report import RunSummary
+    from glyphparts.storage.runs import RunKind
 
 ConfigSource = str | Path | Config | None
 Paths = str | Path | Sequence[str | Path]
@@ -25,12 +27,12 @@ def run(
     `config` is a preset's name, a TOML file or a Config. Keywords such as `fonts` and `workspace`
     override its settings.
     """
-    return _call("rebuild:rebuild", *_resolve(config, settings), workers=workers)
+    return _call("rebuild:rebuild", *_resolve_run("run", config, settings), workers=workers)
 
 
 def sweep(config: ConfigSource, *, workers: int | None = None, **settings: Any) -> "RunSummary":
     """Build and evaluate each variant in a configuration's `sweep` table."""
-    return _call("sweep:sweep", *_resolve(config, settings), workers=workers)
+    return _call("sweep:sweep", *_resolve_run("sweep", config, settings), workers=workers)
 
 
 def evaluate(
@@ -45,7 +47,7 @@ def evaluate(
 
     Useful keywords are `methods`, `chars`, `charset`, `baselines` and `workspace`.
     """
-    config, parameters = _resolve(None, settings)
+    config, parameters = _resolve_run("evaluate", None, settings)
     files = {"data": data, "models": models, "predictions": predictions}
     lists = {key: [os.fspath(p) for p in _as_list(paths)] for key, paths in files.items()}
     given = {"settings": parameters["settings"], **lists}
@@ -69,6 +71,19 @@ def dashboard(
 
 def _as_list(paths: Paths) -> Sequence[str | Path]:
     return [paths] if isinstance(paths, str | Path) else paths
+
+
+def _resolve_run(
+    kind: "RunKind", source: ConfigSource, settings: dict[str, Any]
+) -> tuple[Config, dict[str, Any]]:
+    """A run that cron starts has nobody to read its error, so the history shows it too."""
+    try:
+        return _resolve(source, settings)
+    except UsageError as error:
+        from glyphparts.stages.history import publish_bad_settings
+
+        publish_bad_settings(kind, source, settings, error)
+        raise
 
 
 def _resolve(source: ConfigSource, settings: dict[str, Any]) -> tuple[Config, dict[str, Any]]:

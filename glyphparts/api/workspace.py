@@ -10,15 +10,10 @@ import pandas as pd
 from glyphparts.errors import UsageError
 from glyphparts.reports.comparison import Comparison, compare_runs
 from glyphparts.stages import promotion, screening
+from glyphparts.stages.history import publish_history
 from glyphparts.stages.upkeep import Cleaning, clean_workspace
-from glyphparts.storage.runs import (
-    HISTORY_PAGE,
-    Ledger,
-    Verdict,
-    find_run,
-    read_document,
-    read_runs,
-)
+from glyphparts.storage.model_store import locate_model, read_ledger
+from glyphparts.storage.runs import HISTORY_PAGE, Verdict, find_run, read_runs
 from glyphparts.storage.workspace import DEFAULT_WORKSPACE, Workspace
 
 Location = str | Path | None
@@ -31,13 +26,13 @@ class ModelEntry:
     outcome: str
     reason: str
     classes: int
-    path: str | None  # None once it has been cleaned away
+    path: str | None  # None once it has been deleted
 
 
 def list_models(workspace: Location = None) -> list[ModelEntry]:
     """Every model that a run has offered, oldest first."""
     opened = _open(workspace)
-    ledger = read_document(opened, Ledger)
+    ledger = read_ledger(opened)
     return [
         ModelEntry(
             each.run,
@@ -45,7 +40,7 @@ def list_models(workspace: Location = None) -> list[ModelEntry]:
             each.promotion.outcome,
             each.promotion.reason,
             each.classes,
-            opened.url(each.model) if opened.exists(each.model) else None,
+            opened.url(name) if (name := locate_model(opened, each)) else None,
         )
         for each in ledger.candidates
     ]
@@ -53,7 +48,10 @@ def list_models(workspace: Location = None) -> list[ModelEntry]:
 
 def roll_back(run: str | None = None, workspace: Location = None) -> str:
     """Make a run's model current, by default the one promoted before. Returns that run's id."""
-    return promotion.roll_back(_open(workspace), run).run
+    opened = _open(workspace)
+    chosen = promotion.roll_back(opened, run)
+    publish_history(opened)
+    return chosen.run
 
 
 def admit(fonts: Sequence[str] | None = None, workspace: Location = None) -> list[Verdict]:
@@ -85,4 +83,5 @@ def _open(location: Location) -> Workspace:
     workspace = Workspace.at(location or DEFAULT_WORKSPACE)
     if not workspace.exists(HISTORY_PAGE):
         raise UsageError(f"no run has ended in {workspace.root}; name another with --workspace")
+    workspace.claim()
     return workspace

@@ -70,7 +70,12 @@ def evaluate(
     ],
     model: Annotated[
         list[str] | None,
-        Option("--model", metavar="MODEL", help="Repeatable.  [default: the bundled ASCII model]"),
+        Option(
+            "--model",
+            metavar="MODEL",
+            help="A file, or `current` for the workspace's. Repeatable.  "
+            "[default: the bundled ASCII model]",
+        ),
     ] = None,
     predictions: Annotated[
         list[str] | None,

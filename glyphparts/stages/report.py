@@ -3,21 +3,22 @@
 import os
 import platform
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
 from glyphparts.config import Config
 from glyphparts.reports.comparison import compare_inputs
-from glyphparts.reports.pages import render_history, render_report
+from glyphparts.reports.pages import render_report
 from glyphparts.reports.results import Results
 from glyphparts.reports.scene_scores import summarise
+from glyphparts.stages.history import publish_record
 from glyphparts.stages.queries import unreadable_images
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.split import Dataset, build_dataset
+from glyphparts.storage.model_store import read_ledger
 from glyphparts.storage.runs import (
     CURRENT_MODEL,
-    HISTORY_PAGE,
     Promotion,
     RunRecord,
     SkippedRecord,
@@ -87,16 +88,18 @@ def publish_report(runner: Runner, results: Results) -> RunSummary:
     _complete(record, runner)
     if earlier and record.kind != "evaluate":
         record.changes = compare_inputs(earlier[-1], record).summarise() or ["no input changed"]
+    if results.model:
+        results = replace(results, model_location=_locate_built_model(workspace, record.models[0]))
     for name, content in render_report(results).items():
         workspace.write(record.file(name), content)
-    _publish_record(record, workspace)
+    publish_record(workspace, record)
     return _summarise(results, workspace)
 
 
 def publish_failure(runner: Runner, record: RunRecord, error: Exception) -> None:
     record.error = printable(error) or type(error).__name__
     _complete(record, runner)
-    _publish_record(record, runner.workspace)
+    publish_record(runner.workspace, record)
 
 
 def read_specimens(workspace: Workspace, record: RunRecord) -> dict[str, bytes]:
@@ -123,10 +126,11 @@ def _complete(record: RunRecord, runner: Runner) -> None:
     }
 
 
-def _publish_record(record: RunRecord, workspace: Workspace) -> None:
-    record.save(workspace)  # last of a run's files, so that a listed run is a whole one
-    with workspace.lock(HISTORY_PAGE):
-        workspace.write(HISTORY_PAGE, render_history(read_runs(workspace)))
+def _locate_built_model(workspace: Workspace, shard: str) -> str:
+    """Outside the cache, if it has been promoted."""
+    candidate = read_ledger(workspace).find(shard)
+    kept = candidate and candidate.file
+    return workspace.url(kept if kept and workspace.exists(kept) else shard)
 
 
 def _summarise(results: Results, workspace: Workspace) -> RunSummary:
@@ -135,7 +139,7 @@ def _summarise(results: Results, workspace: Workspace) -> RunSummary:
     return RunSummary(
         id=record.id,
         report=workspace.url(record.file("report.html")),
-        model=workspace.url(record.models[0]) if results.model else None,
+        model=results.model_location,
         current_model=workspace.url(CURRENT_MODEL) if record.promotion else None,
         promotion=record.promotion,
         rates=record.rates,

@@ -17,11 +17,10 @@ from glyphparts.stages.promotion import current_model
 from glyphparts.stages.queries import glyph_queries
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.runs import (
-    Screening,
     Verdict,
-    edit_document,
+    edit_screening,
     printable,
-    read_document,
+    read_screening,
     specimen_name,
 )
 from glyphparts.storage.workspace import Workspace
@@ -36,10 +35,10 @@ def screen_fonts(runner: Runner, fonts: GlyphSet) -> tuple[GlyphSet, dict[str, V
 
     A face is judged once, so that a later model cannot change the data set by itself.
     """
-    verdicts = read_document(runner.workspace, Screening).faces
+    verdicts = read_screening(runner.workspace).faces
     if new := [each for each in fonts.members if each.source.content_hash not in verdicts]:
         judged = _judge(runner, new)
-        with edit_document(runner.workspace, Screening) as screening:
+        with edit_screening(runner.workspace) as screening:
             verdicts = screening.faces = judged | screening.faces
     hashes = dict.fromkeys(member.source.content_hash for member in fonts.members)
     held = {key: verdicts[key] for key in hashes if verdicts[key].status == "held"}
@@ -57,7 +56,7 @@ def screen_fonts(runner: Runner, fonts: GlyphSet) -> tuple[GlyphSet, dict[str, V
 
 def admit_fonts(workspace: Workspace, names: Sequence[str] | None) -> list[Verdict]:
     """Let held faces in, by name, file or the start of their hash; None admits them all."""
-    with edit_document(workspace, Screening) as screening:
+    with edit_screening(workspace) as screening:
         held = {key: each for key, each in screening.faces.items() if each.status == "held"}
         admitted = dict(held) if names is None else {}
         for name in names or ():

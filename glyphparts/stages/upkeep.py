@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from glyphparts.errors import UsageError
-from glyphparts.storage.runs import Ledger, RunRecord, read_document, read_runs
+from glyphparts.storage.model_store import is_kept, read_ledger
+from glyphparts.storage.runs import RunRecord, read_runs
 from glyphparts.storage.workspace import Workspace
 
 IN_USE = "in-use"  # the lock that runs share, and that cleaning needs alone
@@ -19,7 +20,7 @@ class Cleaning:
 
 
 def clean_workspace(workspace: Workspace, keep: int, dry_run: bool) -> Cleaning:
-    """Keep the shards of the last `keep` runs of each kind, and every model ever promoted."""
+    """Keep the shards of the last `keep` runs of each kind, and those that promoted models need."""
     try:
         with workspace.lock(IN_USE, wait=False):
             found = workspace.sizes("shards")
@@ -39,7 +40,9 @@ def _referenced(workspace: Workspace, keep: int) -> set[str]:
         if not run.error:
             by_kind.setdefault(run.kind, []).append(run)
     names = {name for runs in by_kind.values() for run in runs[::-1][:keep] for name in run.shards}
-    for candidate in read_document(workspace, Ledger).candidates:
-        if candidate.promotion.outcome == "promoted":
-            names |= {candidate.model, *candidate.validation}
+    for candidate in read_ledger(workspace).candidates:
+        if candidate.is_promoted:
+            names.update(candidate.validation)
+            if not is_kept(workspace, candidate):  # its shard may be the last good copy
+                names.update(candidate.shards)
     return names
