@@ -227,3 +227,16 @@ def test_the_history_shows_a_rollback_at_once(tmp_path, runs):
     assert "promoted, then rolled back" in rows[runs[1].id]
     page = (tmp_path / "history.html").read_text()
     assert page.index('<tr class="rollback">') < page.index(f'<tr id="{rejected.id}">')
+
+
+def test_a_remote_workspace_keeps_its_models_when_our_copies_of_them_go_bad(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    remote = f"memory://{tmp_path.name}"
+    assert [outcome(remote, model) for model in (OLDER, NEWER)] == ["promoted"] * 2
+    for right, model in enumerate((OLDER, NEWER)):
+        for path in tmp_path.rglob("*.model"):
+            path.write_bytes(b"damaged")
+        assert outcome(remote, stand_in(answers(right))) == "rejected"
+        (target,) = (each for each in glyphparts.list_models(remote)[:2] if not each.current)
+        glyphparts.roll_back(target.run, remote)
+        assert Workspace.at(remote).read("current.model") == model_bytes(model)
