@@ -48,7 +48,7 @@ def build_model(
 
 def adopt_model(runner: Runner, model: Model) -> Shard[Model]:
     """A model from elsewhere as a shard, named by what a new model takes from it."""
-    sections = {name: dict(model.sections[name]) for name in BASE_SECTIONS}
+    sections = {name: dict(model.sections[name]) for name in BASE_SECTIONS & set(model.sections)}
     return runner.run_one(copy_model(Model(model.classes, sections, {}, model.sources)))
 
 
