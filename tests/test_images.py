@@ -75,10 +75,12 @@ def test_deep_grey_is_scaled_not_clipped(tmp_path, suffix, white):
 @pytest.mark.parametrize("suffix", ["png", "tif", "ppm", "jp2"])
 @pytest.mark.parametrize("white", [255, 1023, 4095, 65535])
 def test_deep_colour_is_scaled_by_the_bits_that_it_uses(tmp_path, suffix, white):
-    blue_green_red = np.where(INK[..., None], (0, white // 5, white), white).astype(np.uint16)
+    blue_green_red = np.where(INK[..., None], (0, white // 5, white * 4 // 5), white).astype(
+        np.uint16
+    )
     lossless = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] if suffix == "jp2" else []
     cv2.imwrite(str(tmp_path / f"a.{suffix}"), blue_green_red, lossless)
-    expected = np.where(INK[..., None], (255, 51, 0), 255)
+    expected = np.where(INK[..., None], (204, 51, 0), 255)
     np.testing.assert_allclose(read_image(tmp_path / f"a.{suffix}"), expected, atol=1)
 
 

@@ -123,7 +123,8 @@ def _read_picture(file: IO[bytes], kind: str) -> Pixels:
         return pixels_from_image(HeifImageFile(file))
     image = Image.open(file, formats=[kind])
     pixels = pixels_from_image(image)  # first, as it checks the size and names any damage
-    if sixteen_bits and leaves_top_bit_unused(image):
+    wraps_round = kind == "JPEG2000" and image.mode in ("RGB", "RGBA")  # Pillow makes white black
+    if sixteen_bits and (wraps_round or leaves_top_bit_unused(image)):
         scaled = Image.fromarray(pixels_from_array(read_samples(file)))
         return pixels_from_image(turn_upright(scaled, image))
     return pixels
