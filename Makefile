@@ -2,8 +2,10 @@
 VENV ?= .venv
 PYTHON = $(VENV)/bin/python
 INSTALL ?= $(PYTHON) -m pip install --quiet --disable-pip-version-check
+UV = $(VENV)/bin/uv --quiet --system-certs
+LOWEST = $(VENV)/lowest
 
-.PHONY: install demo test lint stress bench bundled
+.PHONY: install demo test test-lowest lint stress bench bundled
 
 install: $(VENV)/demo.installed
 
@@ -12,6 +14,10 @@ demo: install
 
 test: $(VENV)/dev.installed
 	$(PYTHON) -m pytest $(TESTS)
+
+# Numba's cache lies beside the source, where the two versions would overwrite each other's.
+test-lowest: $(LOWEST)/installed
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/python -m pytest $(TESTS)
 
 lint: $(VENV)/dev.installed
 	$(VENV)/bin/ruff check .
@@ -40,3 +46,13 @@ $(VENV)/demo.installed: pyproject.toml constraints.txt | $(PYTHON)
 $(VENV)/dev.installed: pyproject.toml constraints.txt | $(PYTHON)
 	$(INSTALL) --constraint constraints.txt --editable ".[demo,dev,dask,s3]"
 	touch $@ $(VENV)/demo.installed
+
+# The lowest versions that pyproject.toml allows. The test tools have no bounds, so they are resolved
+# afterwards. `train` is left out, as uv would fetch a CUDA build of several GB.
+$(LOWEST)/installed: pyproject.toml | $(VENV)/dev.installed
+	$(UV) venv --clear --python $(PYTHON) $(LOWEST)
+	$(UV) pip compile pyproject.toml --extra dask --extra s3 --resolution lowest-direct \
+		--python $(LOWEST) --output-file $(LOWEST)/versions.txt
+	$(UV) pip install --python $(LOWEST) --constraint $(LOWEST)/versions.txt \
+		--no-compile-bytecode --editable ".[demo,dev,dask,s3]"
+	touch $@
