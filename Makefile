@@ -24,9 +24,11 @@ lint: $(VENV)/dev.installed
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
-stress: $(VENV)/dev.installed
-	$(PYTHON) tests/mutations.py
-	$(PYTHON) tests/kills.py
+# The parts are independent, so `make -j2 stress` is quicker.
+stress: stress-kills stress-unattended stress-read_errors stress-mutations
+
+stress-%: $(VENV)/dev.installed
+	$(PYTHON) tests/$*.py
 
 # make bench DATA=folder FONTS="folder ..." [TABLES="crops scenes"]; rewrites docs/benchmarks.md
 bench: $(VENV)/dev.installed

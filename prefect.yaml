@@ -6,7 +6,7 @@ pull: [] # the worker imports the installed package
 definitions:
   common: &common
     work_pool: { name: glyphparts }
-    concurrency_limit: { limit: 1, collision_strategy: CANCEL_NEW } # runs never overlap
+    concurrency_limit: null # a run that would overlap another cancels itself
   # A worker starts each run in a temporary folder, so the workspace must not be relative.
   settings: &settings
     workspace: ~/glyphparts-workspace

@@ -8,6 +8,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,16 +16,24 @@ from pathlib import Path
 
 from glyphparts.errors import GlyphpartsError, UsageError
 from glyphparts.storage.workspace import Workspace
+from glyphparts.tasks import NO_TELEMETRY
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 180
 _STOP_SECONDS = 5
+_ROOM_BYTES = 1_000_000
+_PASSWORDS = ("PREFECT_SERVER_API_AUTH_STRING", "PREFECT_API_AUTH_STRING")
+
+
+class ServerError(GlyphpartsError):
+    """Prefect's server did not start, has stopped, or cannot do what it is asked."""
 
 
 @dataclass(frozen=True)
 class Server:
     port: int
-    log: Path
+    home: Path
+    process: subprocess.Popen[bytes]
 
     @property
     def url(self) -> str:
@@ -37,9 +46,34 @@ class Server:
             connection.request("GET", "/api/health")
             connection.getresponse()
         except OSError as error:
-            raise GlyphpartsError(f"Prefect's server did not start; see {self.log}") from error
+            raise self.failure("did not start") from error
         finally:
             connection.close()
+
+    def failure(self, what: str) -> ServerError:
+        try:
+            check_room(self.home)
+        except ServerError as error:
+            return error
+        return ServerError(f"Prefect's server {what}; see {self.home / 'server.log'}")
+
+    @contextmanager
+    def connect(self) -> Iterator[None]:
+        self.wait()
+        try:
+            with connect(f"{self.url}/api"):
+                yield
+        except ServerError as error:
+            raise self.failure("failed") from error
+
+
+def check_room(home: Path) -> None:
+    """Only a write can tell whether the database can grow, as free space does not show a quota."""
+    try:
+        with tempfile.TemporaryFile(dir=home) as file:
+            file.write(bytes(_ROOM_BYTES))
+    except OSError as error:
+        raise ServerError(f"cannot write to {home}: {error.strerror}") from error
 
 
 @contextmanager
@@ -47,26 +81,27 @@ def start_server(workspace: Workspace, port: int = 0, dashboard: bool = False) -
     """Start a server without waiting for it. A dashboard has the UI and the scheduler too."""
     workspace.claim()
     home = workspace.local_folder("prefect")
+    check_room(home)
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
         cause = os.strerror(error.errno or 0).lower()
         raise UsageError(f"cannot use port {port}: {cause}; choose another with --port") from None
-    server = Server(listener.getsockname()[1], home / "server.log")
+    port = listener.getsockname()[1]
     command = [sys.executable, "-P", "-m", "glyphparts.flows.server_process", workspace.root]
-    with listener, server.log.open("ab") as log:
+    with listener, (home / "server.log").open("ab") as log:
         process = subprocess.Popen(
             [*command, str(listener.fileno()), "dashboard" if dashboard else "private"],
             stdin=subprocess.PIPE,  # the server stops when this closes, however we end
             stdout=log,
             stderr=log,
             pass_fds=[listener.fileno()],
-            env=os.environ | _settings(home, server),
+            env=_environment(home, port),
             process_group=0,  # Ctrl-C must leave it up, to record how the run ended
         )
     with process:
         try:
-            yield server
+            yield Server(port, home, process)
         finally:
             assert process.stdin
             process.stdin.close()
@@ -76,10 +111,22 @@ def start_server(workspace: Workspace, port: int = 0, dashboard: bool = False) -
                 process.kill()
 
 
-def _settings(home: Path, server: Server) -> dict[str, str]:
+def _environment(home: Path, port: int) -> dict[str, str]:
+    """The user's Prefect settings are for their own server: one would point ours at its database.
+
+    Only a password is kept, if the client has one too, as they expect a dashboard to ask for it.
+    """
+    kept = _PASSWORDS if all(map(os.environ.get, _PASSWORDS)) else ()
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name in kept or not name.upper().startswith("PREFECT_")
+    }
     return {
+        **inherited,
+        **NO_TELEMETRY,
         "PREFECT_HOME": str(home),
-        "PREFECT_API_URL": f"{server.url}/api",
+        "PREFECT_API_URL": f"http://{_HOST}:{port}/api",
         "PREFECT_SERVER_API_MAX_PARAMETER_SIZE": "0",  # thousands of fonts may be named one by one
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
@@ -104,26 +151,33 @@ def prefect_api(workspace: Workspace) -> Iterator[None]:
     with start_server(workspace) as server:
         import glyphparts.flows.rebuild  # noqa: F401  (seconds of imports, while the server starts)
 
-        server.wait()
-        with connect(f"{server.url}/api"):
+        with server.connect():
             yield
 
 
 @contextmanager
 def connect(address: str) -> Iterator[None]:
+    import httpx
     from prefect import get_client
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
     with temporary_settings({PREFECT_API_URL: address}):
-        if error := get_client(sync_client=True).api_healthcheck():
+        try:
+            client = get_client(sync_client=True)
+        except (ValueError, httpx.InvalidURL) as cause:
+            raise UsageError(f"check PREFECT_API_URL and the proxy variables: {cause}") from None
+        if error := client.api_healthcheck():
             raise UsageError(
                 f"no Prefect server answers at {address} ({error}); start it, or unset "
                 "PREFECT_API_URL"
             )
         try:
             yield
+        except httpx.HTTPError as cause:
+            reason = str(cause).partition("\n")[0] or type(cause).__name__
+            raise ServerError(f"the Prefect server at {address} failed: {reason}") from cause
         finally:
             APILogWorker.drain_all(timeout=2)
             EventsWorker.drain_all(timeout=2)

@@ -70,4 +70,5 @@ if __name__ == "__main__":
     gc.disable()  # start-up makes a million objects and next to no garbage
     os.environ["PREFECT_SERVER_DATABASE_MIGRATE_ON_START"] = "false"
     root, descriptor, mode = sys.argv[1:]
+    os.chdir(os.environ["PREFECT_HOME"])  # away from the user's .env and prefect.toml
     asyncio.run(_serve(Workspace(root), socket.socket(fileno=int(descriptor)), mode == "dashboard"))

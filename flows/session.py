@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from glyphparts.config import Config, load_config
+from glyphparts.flows.deployed import alone_in_deployment, print_failure
 from glyphparts.progress import log
 from glyphparts.reports.results import Results
 from glyphparts.stages.catalogue import with_default_fonts
@@ -43,6 +44,7 @@ def conduct(
         config = config if kind == "evaluate" else with_default_fonts(config)
         record.settings = config.model_dump(mode="json")
         with (
+            alone_in_deployment(workspace),
             use_workers(workers),
             runner.workspace.lock(IN_USE, shared=True),
             open_runner(runner.workspace, config.scheduler) as runner,
@@ -55,6 +57,7 @@ def conduct(
         else:
             with suppress(OSError):  # the workspace itself may be what failed
                 publish_failure(runner, record, error)
+        print_failure(error)
         raise
 
 

@@ -5,7 +5,6 @@ import difflib
 import tomllib
 import zoneinfo
 from collections.abc import Mapping
-from datetime import datetime
 from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -32,6 +31,7 @@ from glyphparts.storage.workspace import DEFAULT_WORKSPACE
 from glyphparts.words.settings import WordSettings
 
 PRESETS = Path(str(resources.files("glyphparts"))) / "presets"
+CRON_ADVICE = 'write five cron fields, such as "0 3 * * *", or a name such as "@daily"'
 
 Location = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
 # One string may stand for a list of one.
@@ -44,12 +44,10 @@ Count = Annotated[int, Field(ge=1)]
 
 
 def _checked_cron(schedule: str) -> str:
-    from cronsim import CronSim, CronSimError
-
-    try:
-        CronSim(schedule, datetime.now())
-    except CronSimError as error:
-        raise ValueError(f'{error}; write five cron fields, such as "0 3 * * *"') from None
+    """Only its shape, as Prefect is slow to import. The dashboard asks Prefect about the rest."""
+    # Cron programs disagree on whether a sixth field, the seconds, comes first or last.
+    if len(schedule.split()) != (1 if schedule.startswith("@") else 5):
+        raise ValueError(CRON_ADVICE)
     return schedule
 
 

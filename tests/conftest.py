@@ -54,12 +54,7 @@ def icon_font(built_fonts):
 @pytest.fixture(scope="session")
 def prefect_server(tmp_path_factory):
     """One server for every flow that the tests run, in this process and in its children."""
-    from glyphparts.flows.server import start_server
-    from glyphparts.storage.workspace import Workspace
+    from flow_helpers import shared_server
 
-    home = tmp_path_factory.mktemp("prefect")
-    with start_server(Workspace.at(home)) as server, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PREFECT_API_URL", f"{server.url}/api")
-        patch.setenv("PREFECT_HOME", str(home / "client"))
-        server.wait()
-        yield f"{server.url}/api"
+    with shared_server(tmp_path_factory.mktemp("prefect")) as address:
+        yield address

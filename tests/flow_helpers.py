@@ -17,7 +17,9 @@ import pandas as pd
 import pytest
 from font_builders import build_font, pixel_shapes
 
+from glyphparts.flows.server import start_server
 from glyphparts.fonts.families import family_key, split_side
+from glyphparts.storage.workspace import Workspace
 
 CHARS = "0123456789AEHK"
 COMMAND = [sys.executable, "-m", "glyphparts"]
@@ -108,6 +110,16 @@ def wait_for(condition, what, seconds=300, pause=0.2):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(pause)
     return value
+
+
+@contextmanager
+def shared_server(home):
+    """One server for every flow of this process and its children."""
+    with start_server(Workspace.at(home)) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PREFECT_API_URL", f"{server.url}/api")
+        patch.setenv("PREFECT_HOME", str(home / "client"))
+        server.wait()
+        yield f"{server.url}/api"
 
 
 @contextmanager

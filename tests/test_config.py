@@ -28,6 +28,7 @@ def load(tmp_path, text):
         ("[sweep]\nextractors = ['orb']", "sweep.extractors.0: choose from dense"),
         ("split = 'random'", "split: Input should be 'family' or 'none'"),
         ("schedule = 'nightly'", "five cron fields"),
+        ("schedule = '0 0 3 * * *'", "five cron fields"),
         ("timezone = 'Mars'", "time zone"),
         ("[sweep]\nblur = [-1]", "sweep.blur.0"),
         ("preset = 'dmeo'", "neither a file nor a preset"),

@@ -2,11 +2,13 @@
 
 import re
 import signal
+from datetime import UTC, datetime
 from pathlib import Path
 from pkgutil import resolve_name
 
 import httpx
 import psutil
+import pytest
 import yaml
 from flow_helpers import (
     COMMAND,
@@ -21,7 +23,8 @@ from kills import is_alive, without_server
 from playwright.sync_api import expect, sync_playwright
 
 from glyphparts.config import Config
-from glyphparts.flows.dashboard import _deployments
+from glyphparts.errors import UsageError
+from glyphparts.flows.dashboard import _deployments, check_schedule
 
 # Every name but loopback fails to resolve, so that neither the browser nor a page calls out.
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
@@ -96,6 +99,17 @@ def test_a_deployed_evaluation_scores_the_workspaces_model():
     given = [each.parameters for each in served if each.flow_name == "evaluate"]
     given += [each["parameters"] for each in listed if each["entrypoint"].endswith(".evaluate")]
     assert [each["models"] for each in given] == [["current"]] * 2
+
+
+@pytest.mark.parametrize("schedule", ["@daily", "@weekly", "30 2 * * mon-fri", "0 0 29 2 *"])
+def test_a_schedule_that_prefect_can_keep_is_accepted(schedule):
+    assert check_schedule(Config(schedule=schedule).schedule, "Asia/Tokyo") > datetime.now(UTC)
+
+
+@pytest.mark.parametrize("schedule", ["@reboot", "61 3 * * *", "0 3 30 2 *", "H 3 * * *"])
+def test_a_schedule_that_would_never_fire_is_refused(schedule):
+    with pytest.raises(UsageError, match="never comes.*five cron fields"):
+        check_schedule(schedule, "UTC")
 
 
 def test_prefect_yaml_deploys_each_flow_with_parameters_that_it_takes():

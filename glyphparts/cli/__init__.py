@@ -71,6 +71,19 @@ def _exit_now(status: int) -> NoReturn:
     os._exit(status)
 
 
+def _stop_on_hangup() -> None:
+    """A terminal that closes ends the command as SIGTERM does, unless it runs under `nohup`."""
+    terminals = [descriptor for descriptor in (1, 2) if os.isatty(descriptor)]
+
+    def stop(number: int, frame: object) -> None:
+        for descriptor in terminals:  # writing to it fails from now on
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        signal.raise_signal(signal.SIGTERM)
+
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, stop)
+
+
 def main() -> None:
     # Set before any library loads; `use_workers` can bound only those that are already loaded.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -79,6 +92,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _stop_on_hangup()
+    logging.raiseExceptions = False  # a log that cannot be written is no reason for a traceback
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("glyphparts: %(message)s"))
     log = logging.getLogger("glyphparts")
