@@ -135,10 +135,6 @@ class Workspace:
         ):
             shutil.copyfileobj(original, file)
 
-    def upload(self, path: Path, name: str) -> None:
-        with path.open("rb") as original, self.publish(name) as file:
-            shutil.copyfileobj(original, file)
-
     def delete(self, name: str) -> None:
         with suppress(FileNotFoundError), self._files() as files:
             files.rm_file(self.url(name))

@@ -61,12 +61,22 @@ class PromotedModels:
             copy = Path(folder, "workspace")
             ignored = shutil.ignore_patterns("prefect", "shards", "*.partial")
             shutil.copytree(self.workspace, copy, ignore=ignored)
-            listed = glyphparts.list_models(copy)
-            for run in {*self.known, *(each.run for each in listed if each.outcome == "promoted")}:
-                glyphparts.roll_back(run, copy)
-                content = (copy / "current.model").read_bytes()
-                assert self.known.setdefault(run, content) == content, run
-        assert not self.known or current.read_bytes() in self.known.values()
+            ledger, found = {each.run for each in glyphparts.list_models(copy)}, []
+            for run, content in self.known.items():
+                assert _rolled_back(run, copy) == content, run
+            # Listed last: if a fault came between `current.model` and the ledger, they now agree.
+            for each in glyphparts.list_models(copy):
+                if each.outcome == "promoted" and each.run not in self.known:
+                    content = _rolled_back(each.run, copy)
+                    if each.run in ledger:
+                        self.known[each.run] = content
+                    found.append(content)
+        assert current.read_bytes() in (*self.known.values(), *found)
+
+
+def _rolled_back(run, workspace):
+    glyphparts.roll_back(run, workspace)
+    return (workspace / "current.model").read_bytes()
 
 
 class Project:

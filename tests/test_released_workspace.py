@@ -60,7 +60,7 @@ def test_its_rollback_holds_against_the_same_model_built_again(folder):
     first, second, _ = glyphparts.list_models(folder)
     workspace = Workspace.at(folder)
     rebuilt = Shard(workspace, "model", "0" * 32, MODEL)
-    workspace.upload(Path(second.path), rebuilt.name)
+    workspace.write(rebuilt.name, Path(second.path).read_bytes())
     Path(first.path).unlink()  # `current.model` is now its only copy
     assert promote(Runner(workspace), new_run_id(), rebuilt, QuerySet("")).outcome == "rolled back"
     listed = glyphparts.list_models(folder)
