@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import pyarrow as pa
 
 from glyphparts.config import Config
+from glyphparts.lines import words as line_words
 from glyphparts.spotting import templates
 from glyphparts.stages.classes import BASE_SECTIONS, class_numbers, list_classes
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.glyphs import read_glyphs
+from glyphparts.stages.line_words import build_line_sections
 from glyphparts.stages.references import build_reference_sections
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import stage
@@ -34,6 +36,7 @@ def build_model(
     sections = {
         lexicon.SECTION: build_words(runner, train, class_of, config.words, config.seed, base),
         templates.SECTION: runner.run_one(choose_templates(train.shards, class_of, base)),
+        **build_line_sections(runner, train, config.lines, config.fold_case, config.seed, base),
         **build_reference_sections(runner, train.shards, class_of, config),
     }
     settings = {
@@ -41,6 +44,7 @@ def build_model(
         "glyph_size": config.glyph_size,
         "fold_case": config.fold_case,
         "words": asdict(config.words),
+        "lines": asdict(config.lines),
     }
     sources = [*known.sources, *(each for each in train.sources if each not in known.sources)]
     return runner.run_one(assemble_model(classes, sections, settings, sources))
@@ -50,6 +54,20 @@ def adopt_model(runner: Runner, model: Model) -> Shard[Model]:
     """A model from elsewhere as a shard, named by what a new model takes from it."""
     sections = {name: dict(model.sections[name]) for name in BASE_SECTIONS & set(model.sections)}
     return runner.run_one(copy_model(Model(model.classes, sections, {}, model.sources)))
+
+
+def with_line_words(runner: Runner, model: Model, config: Config) -> Model:
+    """A model of format 1, with line words that are taught from its templates."""
+    if line_words.SECTION in model.sections:
+        return model
+    base = adopt_model(runner, model)
+    added = build_line_sections(runner, GlyphSet(), config.lines, _folds(model), config.seed, base)
+    sections = {**model.sections, **{name: each.read() for name, each in added.items()}}
+    return replace(model, sections=sections)
+
+
+def _folds(model: Model) -> bool:
+    return bool(model.settings.get("fold_case"))
 
 
 @stage("base", format=MODEL)
