@@ -8,6 +8,8 @@ from .api.flows import run as run
 from .api.flows import sweep as sweep
 from .api.fonts import survey_fonts as survey_fonts
 from .api.models import load_model as load_model
+from .api.read import LineReader as LineReader
+from .api.read import read as read
 from .api.spot import Spotter as Spotter
 from .api.spot import spot as spot
 from .api.teach import Taught as Taught
@@ -20,5 +22,6 @@ from .api.workspace import roll_back as roll_back
 from .classification.results import CropResult as CropResult
 from .config import Config as Config
 from .errors import GlyphpartsError as GlyphpartsError
+from .lines.results import ReadResult as ReadResult
 from .spotting.results import SpotResult as SpotResult
 from .stages.report import RunSummary as RunSummary

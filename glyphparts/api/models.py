@@ -1,12 +1,15 @@
 """Opening the model that a caller names."""
 
 import os
+import shlex
 from pathlib import Path
 
 import numpy as np
 
 from glyphparts.errors import ModelError
+from glyphparts.lines import words as line_words
 from glyphparts.parts.cells import CHANNELS
+from glyphparts.progress import log
 from glyphparts.spotting import templates
 from glyphparts.storage.model_file import BUNDLED_MODEL, Model, Section, read_model
 from glyphparts.words import lexicon
@@ -34,6 +37,22 @@ def load_model(source: ModelSource = None) -> Model:
         except (IndexError, KeyError, TypeError, ValueError) as error:
             raise ModelError(f"{path} is damaged: its {name} are missing or misshapen") from error
     return model
+
+
+def load_line_model(source: ModelSource, workers: int | None) -> Model:
+    """Like `load_model`, but one of format 1 is first taught line words from its templates."""
+    model = load_model(source)
+    if line_words.SECTION in model.sections:
+        return model
+    from glyphparts.api.teach import upgraded  # far slower to import than all that reads
+
+    name = "MODEL" if isinstance(source, Model) else os.fspath(source or "bundled")
+    log.info(
+        "this model has no line words, so they are taught now; to keep them, run "
+        "`glyphparts teach --base %s --out %s`",
+        *[shlex.quote(name)] * 2,
+    )
+    return upgraded(model, workers)
 
 
 def _words_fit(arrays: Section, classes: int) -> bool:

@@ -1,4 +1,4 @@
-"""What `Classifier` and `Spotter` share: many images in, results out in order, on bounded cores."""
+"""What the three readers share: many images in, results out in order, on bounded cores."""
 
 import inspect
 import os
@@ -15,6 +15,7 @@ import numpy as np
 from glyphparts.crew import Crew
 from glyphparts.helpers import Factory
 from glyphparts.inputs.images import ImageSource, ImageSources, Page, is_single_image
+from glyphparts.lines import network, words
 from glyphparts.spotting import templates
 from glyphparts.storage.model_file import Model
 from glyphparts.words import lexicon
@@ -79,7 +80,8 @@ class Reader(ABC, Generic[Job, Result]):
 
     def _factory(self) -> Factory:
         """It holds the model itself, whose file may have been replaced since it was opened."""
-        names = lexicon.SECTION, templates.SECTION
+        wanted = {lexicon.SECTION, templates.SECTION, network.SECTION, words.SECTION}
+        names = wanted.intersection(self.model.sections)
         model = replace(self.model, sections={n: dict(self.model.sections[n]) for n in names})
         return partial(_read_of, type(self), model, self._twin or {})
 

@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,13 +19,14 @@ from glyphparts.glyph import CharacterClass
 from glyphparts.inputs.files import PathName, path_names
 from glyphparts.inputs.labels import read_renames
 from glyphparts.inputs.text import parse_label
+from glyphparts.lines import words as line_words
 from glyphparts.parts.cells import CELL_SHAPE
 from glyphparts.progress import log
 from glyphparts.publish import publish_file
 from glyphparts.spotting import local_references
 from glyphparts.stages.classes import BASE_SECTIONS
 from glyphparts.stages.dataset import GlyphSet, gather_glyphs, image_set_name
-from glyphparts.stages.model import adopt_model, build_model
+from glyphparts.stages.model import adopt_model, build_model, with_line_words
 from glyphparts.stages.references import needed_sections
 from glyphparts.stages.renaming import rename_classes
 from glyphparts.stages.runner import Runner
@@ -89,13 +90,12 @@ def teach(
         known = load_model(None if base == "bundled" else base) if base is not None else None
         _check_base(settings, path, known, replaces_base)
         renames = _renames(rename)
-        if not (settings.fonts or settings.images or (known and renames)):
+        outdated = known and line_words.SECTION not in known.sections
+        if not (settings.fonts or settings.images or (known and renames) or outdated):
             raise UsageError("nothing to teach; name fonts, or labelled images with --images")
 
-        # After Ctrl-C a thread may still be writing, which must not turn it into another error.
-        scratch = TemporaryDirectory(prefix="glyphparts-", ignore_cleanup_errors=True)
-        with scratch as folder, use_workers(workers):
-            glyphs, model = _build(Runner(Workspace.at(folder), temporary=True), settings, known)
+        with _scratch_runner(workers) as runner:
+            glyphs, model = _build(runner, settings, known)
             model = rename_classes(model, renames)
             with nullcontext() if replaces_base else lock_beside(path), publish_file(path) as file:
                 write_model(model, file)
@@ -110,9 +110,23 @@ def teach(
     )
 
 
+def upgraded(model: Model, workers: int | None) -> Model:
+    """A model of format 1 with line words, in memory."""
+    with _scratch_runner(workers) as runner:
+        return with_line_words(runner, model, Config())
+
+
+@contextmanager
+def _scratch_runner(workers: int | None) -> Iterator[Runner]:
+    # After Ctrl-C a thread may still be writing, which must not turn it into another error.
+    scratch = TemporaryDirectory(prefix="glyphparts-", ignore_cleanup_errors=True)
+    with scratch as folder, use_workers(workers):
+        yield Runner(Workspace.at(folder), temporary=True)
+
+
 def _build(runner: Runner, settings: Config, base: Model | None) -> tuple[GlyphSet, Model]:
     if base and not (settings.fonts or settings.images):
-        return GlyphSet(), base
+        return GlyphSet(), with_line_words(runner, base, settings)
     glyphs = gather_glyphs(runner, settings)
     _check_memory(glyphs.labels.total(), settings)
     taught = {source["name"] for source in glyphs.sources}

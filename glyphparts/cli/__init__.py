@@ -18,6 +18,7 @@ COMMANDS: dict[str, str] = {
     "run": "run:run",
     "teach": "teach:teach",
     "classify": "classify:classify",
+    "read": "read:read",
     "spot": "spot:spot",
     "evaluate": "run:evaluate",
     "sweep": "run:sweep",

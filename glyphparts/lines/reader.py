@@ -1,5 +1,6 @@
 """Read one line: look at it, and while in doubt, straighten what was seen and look again."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -39,6 +40,10 @@ class Reading:
     confidence: float  # that the whole text is right
     looks: list[Look]
     best: Look
+
+    @property
+    def text(self) -> str:
+        return unicodedata.normalize("NFC", self.line.text) if self.line else ""
 
 
 class LineReader:

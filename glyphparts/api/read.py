@@ -1,0 +1,78 @@
+"""Read images of one line each."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from glyphparts.api.models import ModelSource, load_line_model
+from glyphparts.api.reading import Reader, with_options_of
+from glyphparts.errors import ImageError, UsageError
+from glyphparts.inputs.charsets import resolve_characters
+from glyphparts.inputs.files import PathName
+from glyphparts.inputs.images import ImageSource, ImageSources, Page, name_sources, source_pages
+from glyphparts.lines import reader
+from glyphparts.lines.results import ReadResult
+from glyphparts.lines.strip import to_grey
+
+_BATCH = 16  # sources that one thread takes at a time
+
+Batch = list[tuple[str, ImageSource]]
+
+
+class LineReader(Reader[Batch, ReadResult]):
+    """A model made ready once, for many calls. It may be shared between threads."""
+
+    _ROUND = 16
+
+    def __init__(
+        self,
+        model: ModelSource = None,
+        *,
+        chars: str | Sequence[str] = (),
+        charset: PathName | Sequence[PathName] = (),
+        min_confidence: float = 0.0,
+        explain: str | Path | None = None,
+        workers: int | None = None,
+    ) -> None:
+        if not 0 <= min_confidence <= 1:
+            raise UsageError("--min-confidence must be from 0 to 1")
+        characters = resolve_characters(chars, charset)
+        self.model = load_line_model(model, workers)
+        self._reader = reader.LineReader(self.model, characters.allows)
+        self._min_confidence, self._workers = min_confidence, workers
+        self._explain = None if explain is None else Path(explain)
+        self._twin = None if explain else {"chars": characters, "min_confidence": min_confidence}
+
+    def _jobs(self, images: ImageSources) -> Iterator[Batch]:
+        sources = name_sources(images)
+        return iter(lambda: list(islice(sources, _BATCH)), [])
+
+    def _sources(self, job: Batch) -> list[ImageSource]:
+        return [source for _, source in job]
+
+    def _read(self, job: Batch) -> list[ReadResult]:
+        return [self._read_page(page) for source in job for page in source_pages(*source)]
+
+    def _read_page(self, page: Page) -> ReadResult:
+        if page.pixels is None:
+            return ReadResult(page.name, page.page, error=page.error)
+        try:
+            reading = self._reader(to_grey(page.pixels))
+        except ImageError as error:
+            return ReadResult(page.name, page.page, error=str(error))
+        if self._explain:
+            from glyphparts.lines.explanation import save_explanation
+
+            save_explanation(self._explain, page, reading, self._reader.decoder, self.model)
+        text, confidence = reading.text, round(reading.confidence, 4)
+        if confidence < self._min_confidence:
+            return ReadResult(page.name, page.page, None, confidence, guess=text)
+        characters = reading.line.characters if reading.line else ()
+        return ReadResult(page.name, page.page, text, confidence, characters)
+
+
+@with_options_of(LineReader)
+def read(images: ImageSources, *args: Any, **options: Any) -> ReadResult | list[ReadResult]:
+    """Read paths, folders, Pillow images or arrays. For many calls, keep a `LineReader`."""
+    return LineReader(*args, **options)(images)
