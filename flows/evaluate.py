@@ -20,6 +20,7 @@ from glyphparts.stages.evaluate import (
     evaluate_trials,
     import_model,
 )
+from glyphparts.stages.evaluate_lines import evaluate_lines, given_lines
 from glyphparts.stages.evaluate_scenes import (
     evaluate_given_scenes,
     score_predictions,
@@ -43,13 +44,15 @@ def evaluate(
     predictions: list[str] | None = None,
     settings: Settings = None,
     workers: int | None = None,
+    lines: list[str] | None = None,
 ) -> RunSummary:
     """Labelled data -> predictions of each model and method -> report.
 
-    Each model is a file, or "current" for the workspace's current one.
+    Each model is a file, or "current" for the workspace's current one. `lines` are tables of
+    `path,text`.
     """
     models = models or ([] if predictions else [str(BUNDLED_MODEL)])
-    steps = partial(_evaluate, data, models, predictions or [])
+    steps = partial(_evaluate, data, lines or [], models, predictions or [])
     return conduct(
         "evaluate", steps, None, {"methods": [DEFAULT_CROP_METHOD], **(settings or {})}, workers
     )
@@ -57,6 +60,7 @@ def evaluate(
 
 def _evaluate(
     data: list[str],
+    tables: list[str],
     paths: list[str],
     predictions: list[str],
     runner: Runner,
@@ -64,7 +68,7 @@ def _evaluate(
     record: RunRecord,
 ) -> Results:
     characters = resolve_characters(config.chars, config.charset)
-    record.data_names = [printable(Path(each).absolute()) for each in dict.fromkeys(data)]
+    record.data_names = [printable(Path(each).absolute()) for each in dict.fromkeys(data + tables)]
     models = {path: _open_model(runner, path, record) for path in dict.fromkeys(paths)}
     record.model_names += [f"the answers in {printable(each)}" for each in predictions]
     truths = [each for each in dict.fromkeys(data) if Path(each).suffix.lower() == ".jsonl"]
@@ -79,17 +83,21 @@ def _evaluate(
     ]
     evaluations = evaluate_trials(runner, trials)
     not_run: dict[str, str] = {}
-    for queries in crops:
-        evaluations += [score_given_answers(Path(each), queries) for each in predictions]
-        baselines, missing = evaluate_baselines(runner, config, queries, characters.labels)
-        evaluations += baselines
-        not_run |= missing
+    texts = [given_lines(runner, each) for each in dict.fromkeys(tables)]
+    lines = evaluate_lines(runner, models, texts, characters)
+    for sets, scored in ((crops, evaluations), (texts, lines)):
+        for queries in sets:
+            scored += [score_given_answers(Path(each), queries) for each in predictions]
+            allowed = characters.labels
+            baselines, missing = evaluate_baselines(runner, config, queries, allowed, sets is texts)
+            scored += baselines
+            not_run |= missing
     spotted = evaluate_given_scenes(runner, models, scenes, config)
     spotted += [score_predictions(each, Path(file)) for each in scenes for file in predictions]
     record.models = [model.name for model in models.values()]
-    record.skipped = [image for queries in crops for image in unreadable_images(queries)]
+    record.skipped = [image for queries in crops + texts for image in unreadable_images(queries)]
     record.skipped += unreadable_scenes(spotted)
-    return Results(record, evaluations, not_run, scenes=spotted)
+    return Results(record, evaluations, not_run, scenes=spotted, lines=lines)
 
 
 def _open_model(runner: Runner, name: str, record: RunRecord) -> Shard[Model]:

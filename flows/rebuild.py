@@ -10,8 +10,10 @@ from prefect.states import Completed
 
 from glyphparts.config import Config
 from glyphparts.flows.session import Settings, conduct
+from glyphparts.inputs.charsets import Characters
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import Trial, crop_methods, evaluate_baselines, evaluate_trials
+from glyphparts.stages.evaluate_lines import evaluate_lines, lines_of_run
 from glyphparts.stages.evaluate_scenes import evaluate_run_scenes
 from glyphparts.stages.model import build_model
 from glyphparts.stages.report import RunSummary, build_recorded_dataset
@@ -42,9 +44,13 @@ def _rebuild(runner: Runner, config: Config, record: RunRecord) -> Results:
         evaluations = evaluate_trials(runner, trials)
     baselines, not_run = evaluate_baselines(runner, config, dataset.test, dataset.train.labels)
     scenes = evaluate_run_scenes(runner, model, dataset, config)
+    tests, checks = lines_of_run(runner, dataset, config)
+    lines = evaluate_lines(runner, {name: model}, [tests], Characters())
+    lines += evaluate_baselines(runner, config, tests, dataset.train.labels, lines=True)[0]
     record.models = [model.name]
-    record.promotion = promote_model(runner, record, model, dataset.validation)
-    return Results(record, evaluations + baselines, not_run, model.read(), scenes=scenes)
+    record.promotion = promote_model(runner, record, model, dataset.validation, checks)
+    crops = evaluations + baselines
+    return Results(record, crops, not_run, model.read(), scenes=scenes, lines=lines)
 
 
 @flow(name="dataset")

@@ -4,6 +4,7 @@ from .api.classify import classify as classify
 from .api.export import export as export
 from .api.flows import dashboard as dashboard
 from .api.flows import evaluate as evaluate
+from .api.flows import pretrain as pretrain
 from .api.flows import run as run
 from .api.flows import sweep as sweep
 from .api.fonts import survey_fonts as survey_fonts

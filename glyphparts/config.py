@@ -28,6 +28,7 @@ from glyphparts.parts.frame import Frame
 from glyphparts.scenes.settings import ScenePlan
 from glyphparts.spotting.local_references import LocalRansacSettings
 from glyphparts.storage.workspace import DEFAULT_WORKSPACE
+from glyphparts.training.settings import PretrainingSettings
 from glyphparts.words.settings import WordSettings
 
 PRESETS = Path(str(resources.files("glyphparts"))) / "presets"
@@ -125,6 +126,9 @@ class Config(_ExtractorTables):
     bag_words: int = Field(default=8, ge=1, le=256)  # for each class
     local_ransac: LocalRansacSettings = LocalRansacSettings()
 
+    # The line network
+    pretraining: PretrainingSettings = PretrainingSettings()
+
     # Evaluation and operation
     baselines: Names = ()
     scenes: ScenePlan = ScenePlan()
@@ -220,13 +224,13 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
         if key not in _PATH_KEYS or not isinstance(value, str) or "://" in value:
             return value
         path = folder / Path(value.replace("\\", "/")).expanduser()
-        is_path = path.is_file() if key == "charset" else key != "fonts" or path.exists()
+        is_path = path.is_file() if key in ("charset", "start") else key != "fonts" or path.exists()
         return str(path) if is_path else value
 
     return {key: anchor(key, value) for key, value in settings.items()}
 
 
-_PATH_KEYS = {"workspace", "models", "fonts", "images", "photographs", "charset"}
+_PATH_KEYS = {"workspace", "models", "fonts", "images", "photographs", "charset", "start"}
 
 
 def _explain(error: Any) -> str:

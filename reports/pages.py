@@ -1,6 +1,7 @@
 """A run's report, as one self-contained page and as figures."""
 
 import json
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from glyphparts.reports.results import Results, Section
+from glyphparts.reports.results import Evaluation, Results, Section
 from glyphparts.reports.sections import SECTIONS
 from glyphparts.reports.subject import count, describe_data, describe_models, describe_sources
 from glyphparts.storage.runs import PREDICTIONS
@@ -48,7 +49,8 @@ def render_report(results: Results) -> dict[str, bytes]:
     }
     return {
         **{f"figures/{name}.parquet": _parquet(table) for name, table in tables.items()},
-        "predictions.parquet": _predictions(results),
+        "predictions.parquet": _predictions(results.evaluations),
+        **({"line_predictions.parquet": _predictions(results.lines)} if results.lines else {}),
         "report.json": json.dumps(figures, ensure_ascii=False).encode(),
         "report.html": render_template(
             "report.html", **common, sections=sections, bodies=bodies
@@ -65,10 +67,10 @@ def render_template(template: str, **variables: object) -> str:
     return _templates().get_template(template).render(**variables)
 
 
-def _predictions(results: Results) -> bytes:
-    if not results.evaluations:
+def _predictions(evaluations: Sequence[Evaluation]) -> bytes:
+    if not evaluations:
         return _parquet(PREDICTIONS.empty_table().to_pandas(), PREDICTIONS)
-    return _parquet(pd.concat([each.predictions for each in results.evaluations]), PREDICTIONS)
+    return _parquet(pd.concat([each.predictions for each in evaluations]), PREDICTIONS)
 
 
 def _parquet(table: pd.DataFrame, schema: pa.Schema | None = None) -> bytes:

@@ -45,6 +45,8 @@ class Results:
     model: Model | None = None  # the one that the run built
     specimens: Mapping[str, bytes] = field(default_factory=dict)  # PNGs of the held fonts, by hash
     scenes: Sequence[SceneEvaluation] = ()
+    lines: Sequence[Evaluation] = ()  # whose labels and answers are whole texts
+    learning_curve: Sequence[Mapping[str, float]] = ()  # of pretraining
     model_location: str | None = None  # of `model`: a path, or a URL
 
     @property

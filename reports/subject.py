@@ -14,7 +14,7 @@ def name_model_file(path: str) -> str:
 
 def describe_models(run: RunRecord) -> str:
     """Empty for a run without a model."""
-    if run.kind == "evaluate":
+    if run.kind in ("evaluate", "pretrain"):
         return ", ".join(run.model_names)
     if run.kind == "sweep":
         return count(len(run.models), "model") + " of this sweep" if run.models else ""
@@ -23,7 +23,7 @@ def describe_models(run: RunRecord) -> str:
 
 def describe_data(run: RunRecord) -> str:
     """What it was tested on. Empty for a run that ended before it had data."""
-    if run.kind == "evaluate":
+    if run.kind in ("evaluate", "pretrain"):
         return ", ".join(run.data_names)
     if run.seen_fonts:
         return f"distorted glyphs of the taught {describe_sources(run, 'train')}"

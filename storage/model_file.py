@@ -24,7 +24,7 @@ from glyphparts.errors import ModelError
 from glyphparts.glyph import CharacterClass
 
 FORMAT = "glyphparts-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED_MODEL = Path(str(resources.files("glyphparts"))) / "data" / "ascii.model"
 PACKAGED_PROJECTION = BUNDLED_MODEL.with_name("projection.model")
 

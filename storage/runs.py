@@ -15,7 +15,7 @@ from glyphparts.progress import log
 from glyphparts.storage.workspace import Workspace
 
 Document = TypeVar("Document", bound=BaseModel)
-RunKind = Literal["run", "dataset", "model", "evaluate", "sweep"]
+RunKind = Literal["run", "dataset", "model", "evaluate", "sweep", "pretrain"]
 
 CURRENT_MODEL = "current.model"
 HISTORY_PAGE = "history.html"

@@ -30,7 +30,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-def _as_task(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+def as_task(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """A task whose arguments Prefect does not see, as it would search every row for futures."""
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -55,17 +55,17 @@ def announce(event: str, record: RunRecord, reason: str) -> None:
     emit_event(f"glyphparts.{event}", resource, payload={"reason": reason})
 
 
-@_as_task("promotion")
+@as_task("promotion")
 def promote_model(
-    runner: Runner, record: RunRecord, model: Shard[Model], validation: QuerySet
+    runner: Runner, record: RunRecord, model: Shard[Model], validation: QuerySet, lines: QuerySet
 ) -> Promotion:
-    outcome = promotion.promote(runner, record.id, model, validation)
+    outcome = promotion.promote(runner, record.id, model, validation, lines)
     if outcome.outcome in ("promoted", "rejected"):
         announce(f"model.{outcome.outcome}", record, outcome.reason)
     return outcome
 
 
-@_as_task("report")
+@as_task("report")
 def publish_report(runner: Runner, results: Results) -> RunSummary:
     summary = report.publish_report(runner, results)
     record = results.record

@@ -35,21 +35,33 @@ def sweep(config: ConfigSource, *, workers: int | None = None, **settings: Any) 
     return _call("sweep:sweep", *_resolve_run("sweep", config, settings), workers=workers)
 
 
+def pretrain(
+    config: ConfigSource = "pretrain", *, workers: int | None = None, **settings: Any
+) -> "RunSummary":
+    """Train the line network, going on from the workspace's checkpoint. It needs PyTorch."""
+    return _call("pretrain:pretrain", *_resolve(config, settings), workers=workers)
+
+
 def evaluate(
-    data: Paths,
+    data: Paths = (),
     *,
+    lines: Paths = (),
     models: Paths = (),
     predictions: Paths = (),
     workers: int | None = None,
     **settings: Any,
 ) -> "RunSummary":
-    """Score models, or files of another program's answers, on labelled crops or scenes.
+    """Score models, or files of another program's answers, on labelled crops, scenes or lines.
 
     Useful keywords are `methods`, `chars`, `charset`, `baselines` and `workspace`.
     """
     config, parameters = _resolve_run("evaluate", None, settings)
-    files = {"data": data, "models": models, "predictions": predictions}
+    files = {"data": data, "lines": lines, "models": models, "predictions": predictions}
     lists = {key: [os.fspath(p) for p in _as_list(paths)] for key, paths in files.items()}
+    if not (lists["data"] or lists["lines"]):
+        raise UsageError(
+            "nothing to evaluate; name labelled crops or scenes, or lines with --lines"
+        )
     given = {"settings": parameters["settings"], **lists}
     return _call("evaluate:evaluate", config, given, workers=workers)
 

@@ -39,7 +39,7 @@ class LineReader(Reader[Batch, ReadResult]):
             raise UsageError("--min-confidence must be from 0 to 1")
         characters = resolve_characters(chars, charset)
         self.model = load_line_model(model, workers)
-        self._reader = reader.LineReader(self.model, characters.allows)
+        self._reader = reader.LineReader(self.model, characters)
         self._min_confidence, self._workers = min_confidence, workers
         self._explain = None if explain is None else Path(explain)
         self._twin = None if explain else {"chars": characters, "min_confidence": min_confidence}
@@ -64,7 +64,7 @@ class LineReader(Reader[Batch, ReadResult]):
         if self._explain:
             from glyphparts.lines.explanation import save_explanation
 
-            save_explanation(self._explain, page, reading, self._reader.decoder, self.model)
+            save_explanation(self._explain, page, page.pixels, reading)
         text, confidence = reading.text, round(reading.confidence, 4)
         if confidence < self._min_confidence:
             return ReadResult(page.name, page.page, None, confidence, guess=text)

@@ -12,7 +12,7 @@ from typing import Any
 from PIL import Image
 
 from glyphparts.api.drawings import Drawings
-from glyphparts.api.models import ModelSource, load_model
+from glyphparts.api.models import ModelSource, load_line_model, load_model
 from glyphparts.api.reading import Reader, with_options_of
 from glyphparts.errors import ImageError, UsageError
 from glyphparts.glyph import Pixels
@@ -25,9 +25,11 @@ from glyphparts.inputs.images import (
     name_sources,
     source_pages,
 )
+from glyphparts.lines.reader import LineReader
 from glyphparts.spotting import DEFAULT_SCENE_METHOD
 from glyphparts.spotting.drawing import draw_spotted
 from glyphparts.spotting.reader import SceneReader
+from glyphparts.spotting.regions import RegionReader
 from glyphparts.spotting.results import Box, SpotResult
 from glyphparts.spotting.search import Search, ranked
 from glyphparts.spotting.templates import SECTION, Templates
@@ -62,8 +64,10 @@ class Spotter(Reader[Job, SpotResult]):
         workers: int | None = None,
     ) -> None:
         self._regions = _boxes(regions)
-        self.model = load_model(model)
         characters = resolve_characters(chars, charset)
+        # The paper's method is measured as it was published, without the line reader.
+        reads_lines = bool(self._regions) and method == DEFAULT_SCENE_METHOD
+        self.model = load_line_model(model, workers) if reads_lines else load_model(model)
         self.labels = [
             label for each in self.model.classes for label in filter(characters.allows, each.labels)
         ]
@@ -73,6 +77,10 @@ class Spotter(Reader[Job, SpotResult]):
             self._search = Search(find, self.model.classes, characters, base)
         options = SpotOptions(min_size, max_angle)
         self._reader = SceneReader(self.model, method, characters, options, min_confidence)
+        lines = LineReader(self.model, characters) if reads_lines else None
+        self._read_region = RegionReader(self._reader, lines)
+        if lines:
+            self.labels = list(dict.fromkeys([*self.labels, *lines.labels]))
         self._drawings, self._workers = None if draw is None else Drawings(draw), workers
         twin: dict[str, Any]
         twin = {"chars": characters, "min_confidence": min_confidence, "find": find}
@@ -119,7 +127,7 @@ class Spotter(Reader[Job, SpotResult]):
         if page.pixels is None:
             return result
         try:
-            regions = tuple(self._reader.read_region(page.pixels, box) for box in self._regions)
+            regions = tuple(self._read_region(page.pixels, box) for box in self._regions)
         except ImageError as error:
             return replace(result, error=str(error))
         lines = [line for region in regions for line in region.lines]

@@ -26,7 +26,7 @@ from glyphparts.publish import publish_file
 from glyphparts.spotting import local_references
 from glyphparts.stages.classes import BASE_SECTIONS
 from glyphparts.stages.dataset import GlyphSet, gather_glyphs, image_set_name
-from glyphparts.stages.model import adopt_model, build_model, with_line_words
+from glyphparts.stages.model import adopt_model, build_model, teach_templates, with_sections
 from glyphparts.stages.references import needed_sections
 from glyphparts.stages.renaming import rename_classes
 from glyphparts.stages.runner import Runner
@@ -113,7 +113,7 @@ def teach(
 def upgraded(model: Model, workers: int | None) -> Model:
     """A model of format 1 with line words, in memory."""
     with _scratch_runner(workers) as runner:
-        return with_line_words(runner, model, Config())
+        return with_sections(model, teach_templates(runner, model, Config()))
 
 
 @contextmanager
@@ -126,7 +126,10 @@ def _scratch_runner(workers: int | None) -> Iterator[Runner]:
 
 def _build(runner: Runner, settings: Config, base: Model | None) -> tuple[GlyphSet, Model]:
     if base and not (settings.fonts or settings.images):
-        return GlyphSet(), with_line_words(runner, base, settings)
+        added = (
+            {} if line_words.SECTION in base.sections else teach_templates(runner, base, settings)
+        )
+        return GlyphSet(), with_sections(base, added)
     glyphs = gather_glyphs(runner, settings)
     _check_memory(glyphs.labels.total(), settings)
     taught = {source["name"] for source in glyphs.sources}

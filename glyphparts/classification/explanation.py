@@ -40,7 +40,7 @@ class Explainer:
         """Write the picture for a page's winner and runner-up, unless it has no answer."""
         shown = [(c, share) for c, share in zip(classes, confidences, strict=True) if c >= 0]
         if shown and page.pixels is not None:
-            with publish_file(self._folder / _file_name(page, page.pixels)) as file:
+            with publish_file(self._folder / explanation_name(page, page.pixels)) as file:
                 self.draw(page.pixels, shown).save(file, "PNG")
 
     def match(self, pixels: Pixels, number: int) -> tuple[Floats, list[Pixels]]:
@@ -118,7 +118,7 @@ def _part_picture(pixels: Pixels, part: int) -> Image.Image:
     return ImageOps.invert(window).resize((_TILE, _TILE), Image.Resampling.BICUBIC)
 
 
-def _file_name(page: Page, pixels: Pixels) -> str:
+def explanation_name(page: Page, pixels: Pixels) -> str:
     """The hash keeps apart files of one name in different folders, and each call's image #0."""
     stem = re.sub(r"[^\w-]", "_", Path(page.name).stem)[:48]
     mark = hashlib.sha256(ascii((page.name, page.page)).encode() + pixels.tobytes()).hexdigest()[:8]

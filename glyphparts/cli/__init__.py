@@ -22,6 +22,7 @@ COMMANDS: dict[str, str] = {
     "spot": "spot:spot",
     "evaluate": "run:evaluate",
     "sweep": "run:sweep",
+    "pretrain": "run:pretrain",
     "dashboard": "run:dashboard",
     "fonts": "fonts:fonts",
     "export": "export:export",

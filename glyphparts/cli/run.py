@@ -1,4 +1,4 @@
-"""The commands that run a flow: run, sweep, evaluate and dashboard."""
+"""The commands that run a flow: run, sweep, evaluate, pretrain and dashboard."""
 
 from contextlib import suppress
 from typing import Annotated, Any
@@ -63,11 +63,15 @@ def sweep(config: ConfigName = "sweep", as_json: Json = False, **options: Any) -
 @with_options(methods=Methods, baselines=Baselines, **_SHARED)
 def evaluate(
     data: Annotated[
-        list[str],
+        list[str] | None,
         Argument(
-            metavar="(LABELS.csv | FOLDER | TRUTH.jsonl)...", help="Labelled crops or scenes."
+            metavar="[LABELS.csv | FOLDER | TRUTH.jsonl]...", help="Labelled crops or scenes."
         ),
-    ],
+    ] = None,
+    lines: Annotated[
+        list[str] | None,
+        Option(metavar="LABELS.csv", help="Images of lines, as a table of path,text. Repeatable."),
+    ] = None,
     model: Annotated[
         list[str] | None,
         Option(
@@ -87,10 +91,20 @@ def evaluate(
     """Score models, or another program's answers, on labelled data."""
     from glyphparts.api import flows
 
-    summary = flows.evaluate(data, models=model or (), predictions=predictions or (), **options)
+    summary = flows.evaluate(
+        data or (), lines=lines or (), models=model or (), predictions=predictions or (), **options
+    )
     print_summary(summary, as_json)
     if summary.skipped:
         raise Exit(1)
+
+
+@with_options(fonts=Fonts, workspace=WorkspaceLocation, workers=Workers)
+def pretrain(config: ConfigName = "pretrain", as_json: Json = False, **options: Any) -> None:
+    """Train the line network on generated lines. It takes hours, and can be stopped and resumed."""
+    from glyphparts.api import flows
+
+    print_summary(flows.pretrain(config, **options), as_json)
 
 
 @with_options(fonts=Fonts, workspace=WorkspaceLocation, workers=Workers)

@@ -15,6 +15,7 @@ def print_summary(summary: "RunSummary", as_json: bool) -> None:
         return
     note = " on seen fonts" if summary.seen_fonts else ""
     lines = [(name, f"{rate:.1f}%{note}") for name, rate in summary.rates.items()]
+    lines += _reading_lines(summary)
     lines += _spotting_lines(summary)
     if summary.computed or summary.reused:
         lines.append(
@@ -29,10 +30,22 @@ def print_summary(summary: "RunSummary", as_json: bool) -> None:
         else:
             lines.append(("New model", str(summary.model)))
             lines.append(("To make it current", f"glyphparts rollback {summary.id}"))
+    elif summary.model:
+        lines.append(("Model", summary.model))
     lines.append(("Report", summary.report))
     width = max(len(name) for name, _ in lines)
     for name, value in lines:
         print(f"{name:{width}}  {value}")
+
+
+def _reading_lines(summary: "RunSummary") -> Iterator[tuple[str, str]]:
+    several = len({each["model"] for each in summary.lines if each["model"]}) > 1
+    for each in summary.lines:
+        name = (
+            f"{each['method']} ({each['model']})" if several and each["model"] else each["method"]
+        )
+        scores = f"{each['exact']:.1f}% exact, {each['cer']:.1f}% character errors"
+        yield f"Reading {each['data']}", f"{scores} ({name})"
 
 
 def _spotting_lines(summary: "RunSummary") -> Iterator[tuple[str, str]]:

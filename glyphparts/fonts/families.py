@@ -6,6 +6,8 @@ Both depend on a face's own name alone, so that a font keeps its side when other
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import Literal
 
 Side = Literal["train", "validation", "test"]
@@ -36,6 +38,11 @@ def family_key(family: str) -> str:
     if not words:
         return name.casefold().partition(" ")[0]
     return _GLUED_STYLE.sub("", words[0].casefold())[:_KEY_LETTERS]
+
+
+def matches_family(family: str, patterns: Iterable[str]) -> bool:
+    """By shell patterns, in any case."""
+    return any(fnmatchcase(family.casefold(), pattern.casefold()) for pattern in patterns)
 
 
 def split_side(key: str, validation: float, test: float, seed: int = 0) -> Side:

@@ -11,6 +11,7 @@ from glyphparts.inputs.tables import read_table
 from glyphparts.inputs.text import parse_label
 
 LABEL_HEADINGS = ("character", "char", "class", "text")
+TEXT_HEADINGS = ("transcription", "transcript", "label", "line")
 PATH_HEADINGS = ("image", "file", "filename", "filepath", "imagepath")
 _LABEL_FILE = "labels.csv"
 
@@ -28,6 +29,20 @@ def read_labelled_images(source: Path) -> list[LabelledImage]:
     images = _from_folders(source) if source.is_dir() else _from_table(source)
     if not images:
         raise UsageError(f"{source} lists no image")
+    return images
+
+
+def read_transcribed_images(source: Path) -> list[LabelledImage]:
+    """From a `path,text` table, or a folder that holds `labels.csv`. A text may be empty."""
+    table = source / _LABEL_FILE if source.is_dir() else source
+    images = []
+    for row in read_table(table, {"path": PATH_HEADINGS, "text": TEXT_HEADINGS}):
+        listed, text = row.cells
+        if not listed:
+            raise UsageError(f"{table}, line {row.line}: no path")
+        images.append(LabelledImage(resolve_listed_path(listed, table), text))
+    if not images:
+        raise UsageError(f"{table} lists no image")
     return images
 
 

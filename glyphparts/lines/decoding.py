@@ -53,6 +53,7 @@ class Decoder:
             key = (label,) if label in (BLANK_LABEL, SPACE) else allowed
             owners.append(columns.setdefault(key, len(columns)))
         self.columns = list(columns)
+        self.labels = [label for each in self.columns[_UNKNOWN_COLUMN + 1 :] for label in each]
         # A word that never wins, so that the column of unknown ink has one.
         words += LineWords.of([UNKNOWN], np.zeros_like(words.vectors[:1]), -1e4)
         owners.append(_UNKNOWN_COLUMN)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyvander
 from numpy.typing import NDArray
 
+from glyphparts.errors import ImageError
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.lines import strip
 from glyphparts.lines.strip import HEIGHT, STEP
@@ -33,7 +34,10 @@ class Frame:
     @staticmethod
     def of_box(x: int, y: int, width: int, height: int) -> "Frame":
         middle = np.array([[x, y + height / 2], [x + width, y + height / 2]])
-        columns = min(strip.whole_steps(strip.usual_width(width, height)), MAX_STRIP_WIDTH)
+        columns = strip.whole_steps(strip.usual_width(width, height))
+        if columns > MAX_STRIP_WIDTH:
+            most = MAX_STRIP_WIDTH // HEIGHT
+            raise ImageError(f"the line is over the limit of {most} times as wide as it is high")
         return Frame(middle, np.array([[0.0, height]] * 2), columns, (x, y, width, height))
 
     def locate(self, columns: Reals, depths: Reals) -> Reals:

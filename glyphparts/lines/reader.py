@@ -1,13 +1,13 @@
 """Read one line: look at it, and while in doubt, straighten what was seen and look again."""
 
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from glyphparts.errors import ModelError
+from glyphparts.errors import ModelError, UsageError
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.inputs.charsets import Characters
 from glyphparts.lines import network, words
 from glyphparts.lines.decoding import Decoded, Decoder
 from glyphparts.lines.framing import Band, Frame
@@ -49,12 +49,15 @@ class Reading:
 class LineReader:
     """Several threads may use one at once."""
 
-    def __init__(self, model: Model, allows: Callable[[str], bool]) -> None:
+    def __init__(self, model: Model, characters: Characters) -> None:
         taught = words.LineWords.from_arrays(model.sections[words.SECTION])
         self._network: network.LineNetwork = network.OnnxNetwork(model.sections[network.SECTION])
         if taught.vectors.shape[1] != self._network.dimensions:
             raise ModelError("the model is damaged: its line words do not fit its network")
-        self.decoder = Decoder(taught, model.classes, allows)
+        self._decode = Decoder(taught, model.classes, characters.allows)
+        self.labels = self._decode.labels  # all that it may answer
+        if not self.labels:
+            raise UsageError("the model has none of the characters of --chars and --charset")
         self._place = Placer(taught, model.classes)
 
     def __call__(self, grey: Pixels, frame: Frame | None = None) -> Reading:
@@ -73,7 +76,7 @@ class LineReader:
     def _look(self, grey: Pixels, frame: Frame) -> Look:
         pixels = frame.cut(grey)
         steps = self._network(pixels)
-        return Look(frame, pixels, steps.band, Band.fit(steps.band), self.decoder(steps.parts))
+        return Look(frame, pixels, steps.band, Band.fit(steps.band), self._decode(steps.parts))
 
 
 def _fill(look: Look) -> float:

@@ -32,11 +32,13 @@ class Sample:
     places: NDArray[np.int16]  # (T,) 1 + the label whose middle is here, or BLANK or FREE
 
 
-def generate_lines(faces: Sequence[Sequence[Glyph]], mix: Mix, dice: Dice) -> Iterator[LineImage]:
+def generate_lines(
+    faces: Sequence[Sequence[Glyph]], mix: Mix, dice: Dice, roll_call: bool = True
+) -> Iterator[LineImage]:
     """Endless pictures of made-up text, in each face in turn."""
     generate = LineGenerator(dice)
     typefaces = [GlyphFace(glyphs, dice) for glyphs in faces]
-    texts = [MadeUpText(face.glyphs, dice) for face in typefaces]
+    texts = [MadeUpText(face.glyphs, dice, roll_call) for face in typefaces]
     while True:
         for face, make_text in zip(typefaces, texts, strict=True):
             text = make_text()

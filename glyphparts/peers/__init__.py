@@ -9,15 +9,16 @@ from glyphparts.peers.program import PeerAnswer
 
 
 @dataclass(frozen=True)
-class CropPeer:
-    """Both functions take the labels that it may answer, and raise PeerError if it cannot run."""
+class Peer:
+    """Its functions take the labels that it may answer, and raise PeerError if it cannot run."""
 
     # A call starts a process, so pass hundreds of crops at once.
     classify: Callable[[Sequence[Pixels], Sequence[str]], list[PeerAnswer]]
+    read: Callable[[Sequence[Pixels], Sequence[str]], list[PeerAnswer]]  # whole lines
     identify: Callable[[Sequence[str]], str]  # text that changes with the program or its models
 
 
 CROP_PEERS = {
-    "tesseract": CropPeer(tesseract.classify, tesseract.identify),
-    "rapidocr": CropPeer(rapidocr.classify, rapidocr.identify),
+    "tesseract": Peer(tesseract.classify, tesseract.read, tesseract.identify),
+    "rapidocr": Peer(rapidocr.classify, rapidocr.read, rapidocr.identify),
 }

@@ -50,3 +50,9 @@ def classify(images: Sequence[Pixels], labels: Sequence[str]) -> list[PeerAnswer
     with saved_crops(images) as paths:
         records = run("crops", paths, labels).records
     return [PeerAnswer(record["label"], record["confidence"]) for record in records]
+
+
+def read(images: Sequence[Pixels], labels: Sequence[str]) -> list[PeerAnswer]:
+    with saved_crops(images) as paths:
+        records = run("lines", paths, [*labels, " "]).records
+    return [PeerAnswer(record["text"], record["confidence"]) for record in records]

@@ -61,9 +61,11 @@ class Recogniser:
         records = []
         for image in images:
             width = CROP_WIDTH + round(HEIGHT * image.shape[1] / image.shape[0])
-            best = self.probabilities([image], width)[0].argmax(axis=1)
+            steps = self.probabilities([image], width)[0]
+            best = steps.argmax(axis=1)
             distinct = best[np.diff(best, prepend=-1) != 0]
-            records.append({"text": "".join(self.labels[each] for each in distinct).strip()})
+            text = "".join(self.labels[each] for each in distinct).strip()
+            records.append({"text": text, "confidence": float(steps.max(axis=1).min())})
         return records
 
 

@@ -1,19 +1,29 @@
-"""Tesseract on single characters: binarised, dark on white, and limited to the allowed labels."""
+"""Tesseract on characters and lines: dark on white, and limited to the allowed labels."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from glyphparts.glyph import Pixels
+from glyphparts.lines.strip import resize, to_grey
 from glyphparts.peers.program import PeerAnswer, PeerError, run_program, saved_crops
+from glyphparts.scripts import script_of
 
 _NAME = "Tesseract"
 _HEIGHT = 32  # of the ink, in pixels
 _MARGIN = 10
 _RAW_LINE = "13"  # this page segmentation mode reads more characters than 10, "single character"
-_FIRST_JAPANESE = "\u3000"
+_ONE_LINE = "7"
+_LINE_HEIGHT = 48
+_LANGUAGES = {
+    "kanji": "jpn",
+    "hiragana": "jpn",
+    "katakana": "jpn",
+    "greek": "grc",
+    "cyrillic": "rus",
+}
 
 
 def version() -> str:
@@ -27,7 +37,7 @@ def identify(labels: Sequence[str]) -> str:
 
 
 def _language_data(labels: Sequence[str]) -> Path:
-    language = "jpn" if max(labels) >= _FIRST_JAPANESE else "eng"
+    language = next((_LANGUAGES[s] for s in map(script_of, labels) if s in _LANGUAGES), "eng")
     heading, *installed = run_program(_NAME, ["tesseract", "--list-langs"]).splitlines()
     if language not in installed:
         raise PeerError(f"Tesseract's language {language!r} is not installed")
@@ -35,29 +45,54 @@ def _language_data(labels: Sequence[str]) -> Path:
 
 
 def classify(images: Sequence[Pixels], labels: Sequence[str]) -> list[PeerAnswer]:
-    if not len(images):
-        return []
+    table = _run(map(binarise, images), labels, _RAW_LINE) if len(images) else ""
+    return parse_answers(table, len(images))
+
+
+def read(images: Sequence[Pixels], labels: Sequence[str]) -> list[PeerAnswer]:
+    table = _run(map(_on_white, images), [*labels, " "], _ONE_LINE) if len(images) else ""
+    return [
+        PeerAnswer(" ".join(text for text, _ in words), min((c for _, c in words), default=0.0))
+        for words in _words_by_page(table, len(images))
+    ]
+
+
+def _run(images: Iterable[Pixels], labels: Sequence[str], mode: str) -> str:
     language = _language_data(labels).stem
     settings = {
         "tessedit_char_whitelist": "".join(labels),
         "tessedit_do_invert": 0,  # the polarity is settled, and a second try doubles the time
         "tessedit_create_tsv": 1,
     }
-    command = ["tesseract", "stdin", "stdout", "-l", language, "--psm", _RAW_LINE]
+    command = ["tesseract", "stdin", "stdout", "-l", language, "--psm", mode]
     command += [part for key, value in settings.items() for part in ("-c", f"{key}={value}")]
-    with saved_crops(map(binarise, images)) as paths:
-        table = run_program(_NAME, command, "".join(f"{path}\n" for path in paths))
-    return parse_answers(table, len(images))
+    with saved_crops(images) as paths:
+        return run_program(_NAME, command, "".join(f"{path}\n" for path in paths))
 
 
 def parse_answers(table: str, count: int) -> list[PeerAnswer]:
     """The first character on each page of Tesseract's TSV."""
-    answers: dict[int, PeerAnswer] = {}
+    return [
+        PeerAnswer(words[0][0][0], words[0][1]) if words else PeerAnswer(None, 0.0)
+        for words in _words_by_page(table, count)
+    ]
+
+
+def _words_by_page(table: str, count: int) -> list[list[tuple[str, float]]]:
+    pages: list[list[tuple[str, float]]] = [[] for _ in range(count)]
     for row in table.splitlines()[1:]:
         _, page, *_, confidence, text = row.split("\t")
         if text.strip():
-            answers.setdefault(int(page) - 1, PeerAnswer(text.strip()[0], float(confidence) / 100))
-    return [answers.get(page, PeerAnswer(None, 0.0)) for page in range(count)]
+            pages[int(page) - 1].append((text.strip(), float(confidence) / 100))
+    return pages
+
+
+def _on_white(pixels: Pixels) -> Pixels:
+    grey = to_grey(pixels)
+    grey = 255 - grey if grey.mean() > np.median(grey) else grey  # ink is the rarer level
+    height = max(len(grey), _LINE_HEIGHT)
+    sized = resize(grey, round(grey.shape[1] * height / len(grey)), height)
+    return np.pad(sized, _MARGIN, constant_values=np.median(sized))
 
 
 def binarise(pixels: Pixels) -> Pixels:

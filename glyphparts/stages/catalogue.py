@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from importlib import metadata
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from glyphparts.config import Config, load_config
 from glyphparts.errors import UsageError
 from glyphparts.fonts.catalogue import Catalogue, catalogue_fonts, installed_font_folders
 from glyphparts.fonts.face import Face
-from glyphparts.fonts.families import family_key
+from glyphparts.fonts.families import family_key, matches_family
 from glyphparts.inputs.labels import read_labelled_images
 from glyphparts.progress import log
 from glyphparts.stages.pictures import HashedImage, hash_image
@@ -18,7 +17,7 @@ from glyphparts.stages.runner import Runner
 from glyphparts.workers import thread_map
 
 _DPKG_LISTS = Path("/var/lib/dpkg/info")
-_PACKAGED_SUFFIXES = (".ttf", ".otf", ".ttc")
+_PACKAGED_SUFFIXES = (".ttf", ".otf", ".ttc", ".otb", ".pcf.gz")
 
 
 def with_default_fonts(config: Config) -> Config:
@@ -41,12 +40,7 @@ def catalogue_faces(runner: Runner, config: Config) -> Catalogue:
     """Faces in the order of their content, so that no result depends on file names."""
     with runner.measure("catalogue"):
         found = catalogue_fonts(_expand_packages(config.fonts), thread_map)
-    patterns = [pattern.casefold() for pattern in config.exclude_families]
-    faces = [
-        face
-        for face in found.faces
-        if not any(fnmatchcase(face.family.casefold(), pattern) for pattern in patterns)
-    ]
+    faces = [f for f in found.faces if not matches_family(f.family, config.exclude_families)]
     faces.sort(key=lambda face: face.content_hash)
     return Catalogue(list(_cap_families(faces, config.faces_per_family)), found.skipped)
 
@@ -75,7 +69,9 @@ def _expand_packages(sources: Sequence[str]) -> list[str | Path]:
             continue
         try:
             files = _python_files(name) if kind == "pypi" else _debian_files(name)
-            expanded += sorted(path for path in files if path.suffix.lower() in _PACKAGED_SUFFIXES)
+            expanded += sorted(
+                path for path in files if path.name.lower().endswith(_PACKAGED_SUFFIXES)
+            )
         except (metadata.PackageNotFoundError, FileNotFoundError):
             missing[kind].append(name)
     if missing["debian"]:

@@ -18,6 +18,7 @@ from glyphparts.peers import CROP_PEERS
 from glyphparts.peers.program import PeerError
 from glyphparts.progress import log
 from glyphparts.registry import look_up
+from glyphparts.reports.line_scores import normalised
 from glyphparts.reports.metrics import fold
 from glyphparts.reports.results import Evaluation
 from glyphparts.spotting import SCENE_METHODS
@@ -75,26 +76,29 @@ def evaluate_trials(runner: Runner, trials: Sequence[Trial]) -> list[Evaluation]
 
 
 def evaluate_baselines(
-    runner: Runner, config: Config, queries: QuerySet, allowed: Collection[str]
+    runner: Runner, config: Config, queries: QuerySet, allowed: Collection[str], lines: bool = False
 ) -> tuple[list[Evaluation], dict[str, str]]:
     """The evaluations of the other programs that ran, and why the rest did not.
 
-    With nothing allowed in particular, they choose among the labels of the pictures.
+    With nothing allowed in particular, they choose among the labels of the pictures, or among the
+    characters of the `lines`.
     """
     evaluations: list[Evaluation] = []
     not_run: dict[str, str] = {}
-    if not config.baselines:
+    if not (config.baselines and queries.queries):
         return evaluations, not_run
-    allowed = allowed or {
-        label for each in queries.shards for label in each.read()["label"].to_pylist()
-    }
+    if not allowed:
+        shown = {label for each in queries.shards for label in each.read()["label"].to_pylist()}
+        allowed = set("".join(shown)) - {" "} if lines else shown
     labels = sorted({*allowed, *(label.lower() for label in allowed if config.fold_case)})
     starts = range(0, len(queries.shards), _PEER_SHARDS)
     groups = [queries.shards[start : start + _PEER_SHARDS] for start in starts]
     for name in config.baselines:
         try:
             identity = CROP_PEERS[name].identify(labels)
-            shards = runner.run([ask_peer(name, identity, labels, group) for group in groups])
+            shards = runner.run(
+                [ask_peer(name, identity, labels, group, lines) for group in groups]
+            )
         except PeerError as error:
             log.warning("%s", error)
             not_run[name] = str(error)
@@ -163,13 +167,14 @@ def _open_method(
 
 @stage("baselines", format=Parquet(ANSWERS), local=True)
 def ask_peer(
-    name: str, identity: str, labels: Sequence[str], shards: Sequence[Shard[pa.Table]]
+    name: str, identity: str, labels: Sequence[str], shards: Sequence[Shard[pa.Table]], lines: bool
 ) -> pa.Table:
     """`identity` only names the shard, so that a new version of the program is asked again."""
     pictures = [picture for shard in shards for picture in read_pictures(shard)]
     started = time.perf_counter()
-    found = CROP_PEERS[name].classify(_readable(pictures), labels)
-    answers = [(each.label, each.confidence) for each in found]
+    peer = CROP_PEERS[name]
+    found = (peer.read if lines else peer.classify)(_readable(pictures), labels)
+    answers = [(each.label and normalised(each.label), each.confidence) for each in found]
     return answer_table(pictures, answers, time.perf_counter() - started)
 
 
@@ -216,7 +221,7 @@ def score(
             "source": [query.source for query in queries.queries],
             "family": [query.family for query in queries.queries],
             **{name: table[name] for name in ("picture", "label", "answer", "confidence")},
-            "exact": [label == answer for label, answer in pairs],
+            "exact": [label == (answer or "") for label, answer in pairs],
             "correct": [fold(label) == fold(answer or "") for label, answer in pairs],
         }
     )

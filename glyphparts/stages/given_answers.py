@@ -5,6 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from glyphparts.inputs.records import Record, match_records
+from glyphparts.reports.line_scores import normalised
 from glyphparts.reports.results import Evaluation
 from glyphparts.stages.evaluate import Answer, answer_table, score
 from glyphparts.stages.pictures import read_pictures
@@ -25,5 +26,7 @@ def score_given_answers(path: Path, queries: QuerySet) -> Evaluation:
 
 def _answer(record: Record) -> Answer:
     label, confidence = record.get("label"), record.get("confidence")
+    if "label" not in record and isinstance(record.get("text"), str):  # a line's
+        label = normalised(record["text"])
     known = isinstance(confidence, int | float) and abs(confidence) < 1e30
     return None if label in (None, "") else str(label), record["confidence"] if known else 0.0

@@ -56,18 +56,28 @@ def adopt_model(runner: Runner, model: Model) -> Shard[Model]:
     return runner.run_one(copy_model(Model(model.classes, sections, {}, model.sources)))
 
 
-def with_line_words(runner: Runner, model: Model, config: Config) -> Model:
-    """A model of format 1, with line words that are taught from its templates."""
-    if line_words.SECTION in model.sections:
+def upgrade_shard(runner: Runner, model: Shard[Model]) -> Shard[Model]:
+    """The model itself, or one of format 1 with line words that are taught from its templates."""
+    opened = model.read()
+    if line_words.SECTION in opened.sections:
         return model
-    base = adopt_model(runner, model)
-    added = build_line_sections(runner, GlyphSet(), config.lines, _folds(model), config.seed, base)
-    sections = {**model.sections, **{name: each.read() for name, each in added.items()}}
-    return replace(model, sections=sections)
+    return runner.run_one(add_sections(model, teach_templates(runner, opened, Config())))
 
 
-def _folds(model: Model) -> bool:
-    return bool(model.settings.get("fold_case"))
+def teach_templates(runner: Runner, model: Model, config: Config) -> dict[str, Shard[Section]]:
+    """The line sections for a model that has none."""
+    base, folds = adopt_model(runner, model), bool(model.settings.get("fold_case"))
+    return build_line_sections(runner, GlyphSet(), config.lines, folds, config.seed, base)
+
+
+def with_sections(model: Model, added: Mapping[str, Shard[Section]]) -> Model:
+    arrays = {name: shard.read() for name, shard in added.items()}
+    return replace(model, sections={**model.sections, **arrays})
+
+
+@stage("upgraded-model", format=MODEL)
+def add_sections(model: Shard[Model], added: Mapping[str, Shard[Section]]) -> Model:
+    return with_sections(model.read(), added)
 
 
 @stage("base", format=MODEL)

@@ -31,7 +31,7 @@ PICTURES = pa.schema(
 
 _MEAN_BATCH = 128
 _LARGEST_BATCH = 256
-_LONGEST_SIDE = 1024  # far more than any method looks at; it bounds a shard's size
+_MOST_PIXELS = 1024**2  # far more than any method looks at; it bounds a shard's size
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ def load_images(images: Sequence[HashedImage]) -> pa.Table:
     rows = []
     for image in images:
         try:
-            rows.append(_picture_row(image.label, _bounded(read_image(image.path))))
+            rows.append(picture_row(image.label, _bounded(read_image(image.path))))
         except ImageError as error:
             rows.append({"label": image.label, "error": str(error)})
         if _content_hash(image.path) != image.content_hash:
@@ -102,7 +102,7 @@ def cut_glyphs(pictures: Shard[pa.Table], size: int, fold_case: bool) -> pa.Tabl
 @stage("queries", format=Parquet(PICTURES))
 def draw_glyphs(shards: Sequence[Shard[pa.Table]]) -> pa.Table:
     glyphs = (glyph for shard in shards for glyph in read_glyphs(shard))
-    rows = [_picture_row(glyph.label, on_paper(glyph.ink)) for glyph in glyphs]
+    rows = [picture_row(glyph.label, on_paper(glyph.ink)) for glyph in glyphs]
     return pa.Table.from_pylist(rows, PICTURES)
 
 
@@ -113,7 +113,7 @@ def distort_pictures(pictures: Shard[pa.Table], distortion: Distortion, seed: in
         if pixels is not None:
             # Seeded by the picture, so that it is distorted alike whatever else is in the set.
             rng = np.random.default_rng([zlib.crc32(pixels.data), seed])
-            rows[place] = _picture_row(label, distortion.apply(pixels, rng))
+            rows[place] = picture_row(label, distortion.apply(pixels, rng))
     return pa.Table.from_pylist(rows, PICTURES)
 
 
@@ -133,12 +133,12 @@ def read_errors(shard: Shard[pa.Table]) -> list[str | None]:
     return list(table["error"].to_pylist())
 
 
-def _picture_row(label: str, pixels: Pixels) -> dict[str, object]:
+def picture_row(label: str, pixels: Pixels) -> dict[str, object]:
     return {"label": label, "shape": pixels.shape, "pixels": pixels.tobytes()}
 
 
 def _bounded(pixels: Pixels) -> Pixels:
-    scale = _LONGEST_SIDE / max(pixels.shape[:2])
+    scale = (_MOST_PIXELS / (pixels.shape[0] * pixels.shape[1])) ** 0.5
     if scale >= 1:
         return pixels
     size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]

@@ -2,8 +2,10 @@
 
 from glyphparts.classification import DEFAULT_CROP_METHOD
 from glyphparts.errors import UsageError
+from glyphparts.inputs.charsets import Characters
 from glyphparts.reports.metrics import Estimate, paired_difference
 from glyphparts.stages.evaluate import Trial, evaluate_trials
+from glyphparts.stages.evaluate_lines import evaluate_lines
 from glyphparts.stages.pictures import PICTURES
 from glyphparts.stages.queries import Query, QuerySet
 from glyphparts.stages.runner import Runner
@@ -22,6 +24,8 @@ _CLEAR_LOSS = 2.0
 # When fonts go missing or labels change meaning, the validation set changes with them, and only the
 # earlier set shows the loss. That set may favour the current model, so the margin is wider.
 _EARLIER_LOSS = 5.0
+# One wrong character costs a whole line, so the rate of lines moves several times as far.
+_LINE_NOISE, _CLEAR_LINE_LOSS = 2.0, 10.0
 
 
 def current_model(workspace: Workspace) -> Shard[Model] | None:
@@ -29,14 +33,16 @@ def current_model(workspace: Workspace) -> Shard[Model] | None:
         return cache_model(workspace, ledger.find(ledger.current))
 
 
-def promote(runner: Runner, run: str, model: Shard[Model], validation: QuerySet) -> Promotion:
-    """Make a model current, unless it is worse or a rollback keeps it out."""
+def promote(
+    runner: Runner, run: str, model: Shard[Model], validation: QuerySet, lines: QuerySet
+) -> Promotion:
+    """Make a model current, unless it is worse on crops or lines, or a rollback keeps it out."""
     workspace, classes = runner.workspace, len(model.read().classes)
     with edit_ledger(workspace) as ledger:
         earlier = _recognise(workspace, ledger, model)
         if earlier and earlier.run == run:  # the run has started over after a passing fault
             return earlier.promotion
-        promotion = _decide(runner, ledger, earlier, model, validation)
+        promotion = _decide(runner, ledger, earlier, model, validation, lines)
         candidate = earlier or Candidate(
             run=run, model=model.name, classes=classes, promotion=promotion
         )
@@ -76,7 +82,12 @@ def _recognise(workspace: Workspace, ledger: Ledger, model: Shard[Model]) -> Can
 
 
 def _decide(
-    runner: Runner, ledger: Ledger, known: Candidate | None, model: Shard[Model], queries: QuerySet
+    runner: Runner,
+    ledger: Ledger,
+    known: Candidate | None,
+    model: Shard[Model],
+    queries: QuerySet,
+    lines: QuerySet,
 ) -> Promotion:
     if known and known.model == ledger.current:
         return Promotion(outcome="unchanged", reason="it is the current model already")
@@ -101,6 +112,12 @@ def _decide(
     if earlier.queries and (gain := _gain(runner, model, current, earlier)).value < -_EARLIER_LOSS:
         reason = f"{gain} on the current model's own validation set; check the fonts and labels"
         return Promotion(outcome="rejected", reason=reason)
+    if lines.queries:
+        both = evaluate_lines(runner, {"new": model, "current": current}, [lines], Characters())
+        gain = paired_difference(*(each.predictions for each in both))
+        reason += f", and {gain} on the {lines.name}"
+        if gain.high < -_LINE_NOISE or gain.value < -_CLEAR_LINE_LOSS:
+            return Promotion(outcome="rejected", reason=reason)
     return Promotion(outcome="promoted", reason=reason)
 
 

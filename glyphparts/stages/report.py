@@ -9,6 +9,7 @@ from importlib.metadata import version
 
 from glyphparts.config import Config
 from glyphparts.reports.comparison import compare_inputs
+from glyphparts.reports.line_scores import summarise_lines
 from glyphparts.reports.pages import render_report
 from glyphparts.reports.results import Results
 from glyphparts.reports.scene_scores import summarise
@@ -34,6 +35,7 @@ _PACKAGES = (
     "faiss-cpu",
     "numba",
     "numpy",
+    "onnxruntime",
     "opencv-contrib-python-headless",
     "pandas",
     "pillow",
@@ -55,6 +57,7 @@ class RunSummary:
     promotion: Promotion | None
     rates: dict[str, float]  # case-folded per cent, by method
     results: list[dict[str, str | float | None]]  # `model`, `method`, `data`, and `rate` or `f1`
+    lines: list[dict[str, str | float | None]]  # `model`, `method`, `data`, `exact` and `cer`
     computed: int  # glyph and part shards
     reused: int
     seen_fonts: bool
@@ -86,7 +89,7 @@ def publish_report(runner: Runner, results: Results) -> RunSummary:
     }
     earlier = [run for run in read_runs(workspace) if run.kind == record.kind and not run.error]
     _complete(record, runner)
-    if earlier and record.kind != "evaluate":
+    if earlier and record.kind not in ("evaluate", "pretrain"):
         record.changes = compare_inputs(earlier[-1], record).summarise() or ["no input changed"]
     if results.model:
         results = replace(results, model_location=_locate_built_model(workspace, record.models[0]))
@@ -136,6 +139,10 @@ def _locate_built_model(workspace: Workspace, shard: str) -> str:
 def _summarise(results: Results, workspace: Workspace) -> RunSummary:
     record = results.record
     counted = [s for s in record.stages if s.stage == "glyphs" or s.stage.endswith("parts")]
+    lines: list[dict[str, str | float | None]] = [
+        {"model": x.model, "method": x.method, "data": x.data, **summarise_lines(x.predictions)}
+        for x in results.lines
+    ]
     return RunSummary(
         id=record.id,
         report=workspace.url(record.file("report.html")),
@@ -143,7 +150,8 @@ def _summarise(results: Results, workspace: Workspace) -> RunSummary:
         current_model=workspace.url(CURRENT_MODEL) if record.promotion else None,
         promotion=record.promotion,
         rates=record.rates,
-        results=list(_result_rows(results)),
+        results=[*_result_rows(results), *(lines if record.kind == "evaluate" else [])],
+        lines=lines,
         computed=sum(each.computed for each in counted),
         reused=sum(each.reused for each in counted),
         seen_fonts=record.seen_fonts,

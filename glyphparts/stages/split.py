@@ -39,6 +39,7 @@ class Dataset:
     validation: QuerySet  # the test set, when no family falls to validation
     test: QuerySet
     held_out: GlyphSet  # the test fonts' glyphs
+    validation_fonts: GlyphSet  # or else the test fonts, as for `validation`
     seen_fonts: bool
     sources: list[SourceRecord]
     held: dict[str, Verdict]
@@ -74,6 +75,9 @@ def build_dataset(runner: Runner, config: Config) -> Dataset:
         queries["validation"] if queries["validation"].queries else queries["test"],
         queries["test"],
         fonts.with_members(_members_on("test", fonts, config)),
+        fonts.with_members(
+            _members_on("validation", fonts, config) or _members_on("test", fonts, config)
+        ),
         config.split == "none",
         sources,
         held,

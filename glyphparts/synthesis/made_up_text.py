@@ -19,14 +19,14 @@ Kind = tuple[str, str]  # a script and a case
 
 
 class MadeUpText:
-    """Its first lines show every label once, and later ones draw them evenly."""
+    """Labels are drawn evenly. With a `roll_call`, the first lines show each one once."""
 
-    def __init__(self, labels: Iterable[str], dice: Dice) -> None:
+    def __init__(self, labels: Iterable[str], dice: Dice, roll_call: bool) -> None:
         self._dice = dice
         groups: dict[Kind, list[str]] = defaultdict(list)
         for label in labels:
             groups[_kind(label)].append(label)
-        self._unseen = iter([label for group in groups.values() for label in group])
+        self._unseen = iter([label for group in groups.values() for label in group if roll_call])
         self._draws = {kind: self._endless(_weighted(group)) for kind, group in groups.items()}
         self._marks = groups.get(_MARKS, [])
         self._kinds = [kind for kind in groups if kind != _MARKS] or [_MARKS]

@@ -36,7 +36,8 @@ _POLYTONIC = "".join(filter(str.isalpha, _letters((0x1F00, 0x1FFC))))
 _KANA = _letters((0x3041, 0x3093), (0x30A1, 0x30F6)) + "ー々、。「」・？！"
 _THAI_CONSONANTS, _THAI_VOWELS, _THAI_TONES = _letters((0xE01, 0xE2E)), "ัิีึืุู็", "่้๊๋์"
 _SYMBOLS = _letters((0x2190, 0x21A6), (0x2200, 0x222E), (0x25A0, 0x25D7), (0x2600, 0x266F))
-_ICONS = "".join(map(chr, range(0xF006, 0xF650, 3)))  # Material Design's
+_ICONS = "".join(map(chr, range(0xF006, 0xF650, 3)))
+ICON_FAMILY = "Material Design Icons"
 _OTHER_SCRIPTS = {
     "armenian": _letters((0x531, 0x556), (0x561, 0x586)),
     "georgian": _letters((0x10D0, 0x10F0)),
@@ -51,6 +52,11 @@ _OTHER_SCRIPTS = {
     "yi": _letters((0xA000, 0xA1FF))[::6],
     "vai": _letters((0xA500, 0xA5FF))[::3],
 }
+
+
+def is_latin(text: str) -> bool:
+    """Whether it comes before Greek in Unicode, as digits and the usual punctuation do too."""
+    return text < "\u0370"
 
 
 @dataclass(frozen=True)

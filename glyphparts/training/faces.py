@@ -4,16 +4,30 @@ Many fonts put ornaments or another script on the Latin letters' places, and man
 alone. Their lines would be wrongly labelled, so the crop recogniser looks at each face first.
 """
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from glyphparts.classification import CropMethod
-from glyphparts.glyph import CharacterClass, Glyph
+from glyphparts.classification.words import Recogniser
+from glyphparts.errors import FontError
+from glyphparts.fonts.face import Face
+from glyphparts.fonts.families import family_key, matches_family
+from glyphparts.fonts.render import render_glyphs
+from glyphparts.storage.model_file import BUNDLED_MODEL, read_model
+from glyphparts.training.corpus import ICON_FAMILY, is_latin, pretraining_labels
+from glyphparts.training.settings import PretrainingSettings
 
-_SMALL, _CAPITALS, _DIGITS = "abdeghnrt", "ABDEGHNRT", "23457"
-SPECIMEN = tuple(_SMALL + _CAPITALS + _DIGITS)
+_SPECIMENS: dict[Callable[[str], bool], str] = {
+    str.islower: "abdeghnrt",
+    str.isupper: "ABDEGHNRT",
+    str.isdigit: "23457",
+}
+_LEGIBLE = 0.7
+_SPECIMEN_SIZE = 40
+_COMMON, _RARE, _ITALIC = 10.0, 0.3, 0.35
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,32 +36,47 @@ class TrainingFace:
     index: int
     family: str
     coverage: str  # of the pretraining classes
-    weight: float = 1.0  # beside the other faces of a writing system
+    weight: float = 1.0  # beside the other Latin faces
 
 
-def unusable_characters(
-    specimen: Sequence[Glyph], recogniser: CropMethod, classes: Sequence[CharacterClass]
-) -> tuple[list[str], float]:
-    """The kinds ("small", "capital", "digit") that are not what they claim, and the share read."""
-    crops = [np.pad(255 - glyph.ink, 8, constant_values=255) for glyph in specimen]
-    answers = recogniser.rank(crops, 1).classes[:, 0] if crops else []
-    right = {
-        glyph.label
-        for glyph, answer in zip(specimen, answers, strict=True)
-        if answer >= 0 and classes[answer].label == glyph.label
-    }
-    kinds = {"small": _SMALL, "capital": _CAPITALS, "digit": _DIGITS}
-    wrong = [kind for kind, labels in kinds.items() if len(right & set(labels)) < 0.7 * len(labels)]
-    return wrong, len(right) / len(SPECIMEN)
+class FaceAssessor:
+    """Several threads may use one at once."""
 
+    def __init__(self, settings: PretrainingSettings) -> None:
+        model = read_model(BUNDLED_MODEL)
+        self._labels = [each.label for each in model.classes]
+        self._recogniser = Recogniser(model, np.array([each.isalnum() for each in self._labels]))
+        self._wanted, self._settings = set(pretraining_labels()), settings
 
-def without(kinds: Sequence[str], coverage: str) -> str:
-    """A face that fails on every kind keeps no Latin-1 or punctuation at all."""
-    tests = {"small": str.islower, "capital": str.isupper, "digit": str.isdigit}
+    def __call__(self, face: Face) -> TrainingFace:
+        right = self._read_specimen(face)
+        wrong = [
+            is_of_kind
+            for is_of_kind, labels in _SPECIMENS.items()
+            if len(right.intersection(labels)) < _LEGIBLE * len(labels)
+        ]
 
-    def is_kept(character: str) -> bool:
-        if ord(character) >= 0x370:
-            return True
-        return len(kinds) < len(tests) and not any(tests[kind](character) for kind in kinds)
+        def is_usable(character: str) -> bool:
+            if unicodedata.category(character) == "Co":  # every font has its own icons there
+                return face.family == ICON_FAMILY
+            is_suspect = len(wrong) == len(_SPECIMENS) or any(each(character) for each in wrong)
+            return not (is_suspect and is_latin(character))
 
-    return "".join(filter(is_kept, coverage))
+        coverage = "".join(filter(is_usable, sorted(self._wanted.intersection(face.coverage))))
+        key = family_key(face.family)
+        return TrainingFace(str(face.path), face.index, key, coverage, self._weight(face))
+
+    def _read_specimen(self, face: Face) -> set[str]:
+        labels = [each for each in "".join(_SPECIMENS.values()) if each in face.coverage]
+        glyphs = []
+        with suppress(FontError):
+            glyphs, _ = render_glyphs(face, labels, _SPECIMEN_SIZE)
+        crops = [np.pad(255 - glyph.ink, 8, constant_values=255) for glyph in glyphs]
+        answers = self._recogniser.rank(crops, 1).classes[:, 0].tolist() if crops else []
+        read = (self._labels[answer] if answer >= 0 else "" for answer in answers)
+        return {each for each, glyph in zip(read, glyphs, strict=True) if each == glyph.label}
+
+    def _weight(self, face: Face) -> float:
+        weight = _RARE if matches_family(face.family, self._settings.rare_families) else 1.0
+        weight = _COMMON if matches_family(face.family, self._settings.common_families) else weight
+        return weight * (_ITALIC if "talic" in face.style or "blique" in face.style else 1)

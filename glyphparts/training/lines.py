@@ -14,7 +14,7 @@ from glyphparts.synthesis.line_generator import LineGenerator, Mix
 from glyphparts.synthesis.line_images import LineImage, without_text
 from glyphparts.synthesis.segments import segment_face
 from glyphparts.synthesis.shaping import FontFace
-from glyphparts.training.corpus import Writing, writings
+from glyphparts.training.corpus import Writing, is_latin, writings
 from glyphparts.training.faces import TrainingFace
 
 _WITHOUT_TEXT = 0.012
@@ -73,7 +73,7 @@ def _choices(
     able = [face for face in faces if all(each in face.coverage for each in probe)]
     sizes = Counter(face.family for face in able)
     # What is common in Latin says nothing of another script's faces.
-    weights = [face.weight if probe[:1] < "Ͱ" else 1 for face in able]
+    weights = [face.weight if is_latin(probe) else 1 for face in able]
     shares = (
         weight / sizes[face.family] ** 0.6 for weight, face in zip(weights, able, strict=True)
     )

@@ -1,7 +1,7 @@
 """The training loop, which can stop at any checkpoint and go on from it."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +32,12 @@ class Progress:
     cpu_seconds: float = 0.0  # the generator's included
     first_line: int = 0  # those before it went into the network that this run started from
     curve: list[dict[str, float]] = field(default_factory=list)  # a row for each checkpoint
+
+    @staticmethod
+    def continuing(earlier: Mapping[str, Any]) -> "Progress":
+        """From the record in a network's file."""
+        lines = earlier["lines"]
+        return Progress(lines, 0, earlier["cpu_seconds"], lines, list(earlier["curve"]))
 
 
 class Trainer:
@@ -68,6 +74,7 @@ class Trainer:
         """Until `lines` in all have been seen. It yields every `pause` seconds, and at the end."""
         progress, on_cpu = self.progress, self.device.type == "cpu"
         if progress.lines >= lines:
+            yield progress
             return
         loader = DataLoader(
             Batches(faces, self.seed + progress.lines),  # never the same lines again

@@ -4,6 +4,7 @@ It is shown as plain tables and charts, unless templates/sections has a template
 """
 
 SECTIONS = (
+    "pretraining",
     "rates",
     "leaderboard",
     "robustness",
@@ -11,6 +12,7 @@ SECTIONS = (
     "mistakes",
     "confusion",
     "paper",
+    "lines",
     "scenes",
     "breakdown",
     "speed",

@@ -32,10 +32,10 @@ def build(results: Results) -> Section | None:
     return Section("Mistakes", view={"galleries": galleries})
 
 
-def choose_mistakes(evaluation: Evaluation) -> list[Mistake]:
+def choose_mistakes(evaluation: Evaluation, right: str = "correct") -> list[Mistake]:
     """The most confident ones, family by family, so that one odd font cannot fill the page."""
     predictions = evaluation.predictions
-    wrong = predictions[~predictions["correct"]].fillna({"answer": ""})
+    wrong = predictions[~predictions[right]].fillna({"answer": ""})
     wrong = wrong.sort_values("confidence", ascending=False, kind="stable")
     turn = wrong.groupby("family").cumcount().sort_values(kind="stable")
     chosen = wrong.loc[turn.index[:_SHOWN]].sort_index()  # in order, each shard is read once

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -19,7 +18,6 @@ from glyphparts.spotting.lines.metrics import Flags, Reals, measure_templates
 from glyphparts.spotting.lines.order import in_logical_order, in_reading_order, is_unspaced
 from glyphparts.spotting.lines.quads import angle_of, corners_of, edges_of, unit
 from glyphparts.spotting.lines.reread import Rereader
-from glyphparts.spotting.lines.seeds import SEED_CONFIDENCE, Seeder
 from glyphparts.spotting.lines.spaces import find_spaces
 from glyphparts.spotting.lines.track import body_sizes
 from glyphparts.spotting.templates import SECTION, Templates
@@ -34,7 +32,7 @@ Fit = tuple[FittedLine, list[Detection]]  # with its characters, in order
 Fits = dict[frozenset[Detection], Fit]  # so that a line which rereading left alone is fitted once
 
 
-class LineReader:
+class LineGrouper:
     """Several threads may call one reader at once."""
 
     def __init__(self, model: Model, allows: Callable[[str], bool], revise: bool = True) -> None:
@@ -53,20 +51,6 @@ class LineReader:
         fits: Fits = {}
         found = self._revised(image, detections, fits) if self._revise else detections
         return self._lines(found, fits)
-
-    def read_upright(self, image: Pixels) -> list[Line] | None:
-        """Read a small image without the spotter. None unless the templates explain all of it."""
-        layer = self._seeder(image) if self._revise else None
-        if layer is None:
-            return None
-        found = self._revised(layer.ink, layer.seeds, {})
-        verified = [each for each in found if each.confidence > SEED_CONFIDENCE]
-        return self._lines(verified, {}) if verified and layer.is_explained(verified) else None
-
-    @cached_property
-    def _seeder(self) -> Seeder:
-        allowed = self._where(bool)[self._templates.classes]
-        return Seeder(self._templates, allowed & ~self._metrics.is_mark[: len(self._templates)])
 
     def _revised(self, image: Pixels, detections: list[Detection], fits: Fits) -> list[Detection]:
         detections = list(map(self._look_alikes.add, detections))

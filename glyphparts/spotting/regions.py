@@ -1,0 +1,85 @@
+"""Reading a rectangle that is known to hold text, with the line reader."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glyphparts.errors import ImageError
+from glyphparts.glyph import Pixels
+from glyphparts.lines.framing import Frame
+from glyphparts.lines.reader import LineReader, Reading
+from glyphparts.lines.results import Character, Line
+from glyphparts.lines.rows import find_rows
+from glyphparts.lines.strip import to_grey
+from glyphparts.spotting.reader import SceneReader, keep_characters
+from glyphparts.spotting.results import Box, Region
+
+_MAX_MARGIN = 24  # pixels around a region, so that a tight one does not cut its characters
+_LEGIBLE = 0.7  # the mean confidence of a row's characters
+_DOUBTFUL = 0.85
+_LEAST_FILL = 0.25  # of a region's height, that its lines must take to be all that it holds
+
+
+class RegionReader:
+    """Several threads may use one at once. Without `lines`, the spotter alone reads."""
+
+    def __init__(self, scenes: SceneReader, lines: LineReader | None) -> None:
+        self._scenes, self._lines = scenes, lines
+
+    def __call__(self, image: Pixels, box: Box) -> Region:
+        """The characters whose centres lie in a box."""
+        height, width = image.shape[:2]
+        if box.x >= width or box.y >= height:
+            place = ",".join(map(str, box))
+            raise ImageError(f"the region {place} lies outside the {width} x {height} image")
+        margin = min(max(3, min(box.width, box.height) // 3), _MAX_MARGIN)
+        left, top = max(box.x - margin, 0), max(box.y - margin, 0)
+        window = image[top : box.y + box.height + margin, left : box.x + box.width + margin]
+        window = np.ascontiguousarray(window)
+        size = min(box.width, width - box.x), min(box.height, height - box.y)
+        inner = Box(box.x - left, box.y - top, *size)
+
+        def within(character: Character) -> Character | None:
+            quad = tuple((round(x + left, 1), round(y + top, 1)) for x, y in character.quad)
+            x, y = (sum(axis) / 4 for axis in zip(*quad, strict=True))
+            inside = 0 <= x - box.x <= box.width and 0 <= y - box.y <= box.height
+            return replace(character, quad=quad) if inside else None
+
+        lines = keep_characters(self._read_rows(window, inner), within)
+        if not _explain(lines, inner):  # as when characters are scattered, turned or in columns
+            spotted = keep_characters(self._scenes.find_lines(window), within)
+            spotted = self._scenes.texts(spotted) or spotted
+            lines = max(lines, spotted, key=_evidence)
+        return Region(box, tuple(keep_characters(lines, self._scenes.finish)))
+
+    def _read_rows(self, window: Pixels, box: Box) -> list[Line]:
+        if self._lines is None:
+            return []
+        grey = to_grey(window)
+        rows = find_rows(grey[box.y : box.y + box.height, box.x : box.x + box.width])
+        whole = _lines_of([self._lines(grey, Frame.of_box(*box))])
+        if not rows or (len(rows) == 1 and _explain(whole, box)):
+            return whole
+        frames = (Frame.of_box(box.x, box.y + top, box.width, end - top) for top, end in rows)
+        apart = _lines_of([self._lines(grey, frame) for frame in frames])
+        legible = [line for line in apart if line.confidence > _LEGIBLE]
+        return max(whole, legible, key=_evidence)
+
+
+def _lines_of(readings: list[Reading]) -> list[Line]:
+    return [each.line for each in readings if each.line]
+
+
+def _evidence(lines: list[Line]) -> float:
+    """Sure letters count most. A scratch or half a letter reads as a mark, which counts little."""
+    characters = (each for line in lines for each in line.characters)
+    return sum(
+        c.confidence**2 * (0.3 if c.label.isascii() and not c.label.isalnum() else 1)
+        for c in characters
+    )
+
+
+def _explain(lines: list[Line], box: Box) -> bool:
+    heights = (np.ptp([y for c in line.characters for _, y in c.quad]) for line in lines)
+    sure = all(line.confidence > _DOUBTFUL for line in lines)
+    return sure and sum(heights) > _LEAST_FILL * box.height

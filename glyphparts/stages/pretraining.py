@@ -1,0 +1,93 @@
+"""The steps of pretraining. Its checkpoint is no shard: hours of work must outlive any change."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from glyphparts.config import Config
+from glyphparts.errors import UsageError
+from glyphparts.lines.network import PACKAGED_NETWORK
+from glyphparts.publish import publish_file
+from glyphparts.stages.catalogue import catalogue_faces
+from glyphparts.stages.evaluate_lines import line_pictures
+from glyphparts.stages.pictures import PICTURES
+from glyphparts.stages.queries import Query, QuerySet
+from glyphparts.stages.runner import Runner
+from glyphparts.stages.stage import stage
+from glyphparts.storage.formats import Parquet
+from glyphparts.storage.model_file import read_model, write_model
+from glyphparts.storage.shards import Shard
+from glyphparts.storage.workspace import Workspace
+from glyphparts.training.faces import FaceAssessor, TrainingFace
+from glyphparts.training.lines import PretrainingLines
+from glyphparts.training.settings import NEW, PACKAGED
+from glyphparts.workers import thread_map, worker_count
+
+if TYPE_CHECKING:
+    from glyphparts.training.trainer import Progress
+
+CHECKPOINT = "pretraining/checkpoint.pt"
+NETWORK = "pretraining/line-network.model"
+_TEST_SEED = -1  # no run trains on it
+
+
+def check_pretraining(workspace: Workspace) -> None:
+    if missing := [name for name in ("torch", "onnx", "wordfreq") if not find_spec(name)]:
+        raise UsageError(f"pretraining needs {', '.join(missing)}; install the `train` extra")
+    if not workspace.is_local:
+        raise UsageError(
+            "pretraining keeps its checkpoints on this machine; name a local workspace"
+        )
+
+
+def choose_faces(runner: Runner, config: Config) -> list[TrainingFace]:
+    """Of a variable font, only the default instance."""
+    faces = [face for face in catalogue_faces(runner, config).faces if not face.instance]
+    with runner.measure("faces"):
+        usable = [f for f in thread_map(FaceAssessor(config.pretraining), faces) if f.coverage]
+    if not usable:
+        raise UsageError("no usable font; name font files or folders with --fonts")
+    return usable
+
+
+def train_network(
+    runner: Runner, faces: Sequence[TrainingFace], config: Config
+) -> Iterator["Progress"]:
+    """Write a checkpoint and the network so far, time and again, until the last line."""
+    from glyphparts.training.export import export_network, import_network
+    from glyphparts.training.trainer import Progress, Trainer
+
+    settings, root = config.pretraining, Path(runner.workspace.root)
+    trainer = Trainer(config.seed, worker_count())
+    if (root / CHECKPOINT).exists():
+        trainer.restore(root / CHECKPOINT)
+    elif settings.start != NEW:
+        start = read_model(PACKAGED_NETWORK if settings.start == PACKAGED else Path(settings.start))
+        import_network(start, trainer.learner)
+        trainer.progress = Progress.continuing(start.settings)
+    with runner.measure("pretraining"):
+        for progress in trainer.train(faces, settings.lines, settings.checkpoint_seconds):
+            trainer.save(root / CHECKPOINT)
+            with publish_file(root / NETWORK) as file:
+                write_model(export_network(trainer.learner, asdict(progress)), file)
+            yield progress
+
+
+def fresh_lines(runner: Runner, faces: Sequence[TrainingFace], count: int) -> QuerySet:
+    """Lines like the training ones, each with its writing system as its source."""
+    source = PretrainingLines(faces, _TEST_SEED)
+    drawn = list(islice((each for each in iter(source, None) if each[0]), max(count, 1)))
+    table = line_pictures(line for _, line in drawn)
+    shard: Shard[pa.Table] = runner.run_one(keep_lines(table.to_pylist()))
+    queries = (Query(writing, writing, 0, row) for row, (writing, _) in enumerate(drawn))
+    return QuerySet("new generated lines", (shard,), tuple(queries))
+
+
+@stage("line-queries", format=Parquet(PICTURES))
+def keep_lines(rows: Sequence[dict[str, object]]) -> pa.Table:
+    return pa.Table.from_pylist(list(rows), PICTURES)
