@@ -28,6 +28,7 @@ from benchmarks import (
     stress,
     surf,
     teaching,
+    text,
     workers,
 )
 from benchmarks.harness import Bench, NotRun
@@ -48,6 +49,9 @@ TABLES: dict[str, Callable[[Bench], Table]] = {
     "methods": crops.method_table,
     "taught-font": teaching.taught_font_table,
     "extend": teaching.extension_table,
+    "text": text.rate_table,
+    "line-speed": text.speed_table,
+    "new-scripts": text.new_script_table,
     "scenes": scenes.table,
     "sizes": sizes.table,
     "lines": lines.line_table,
@@ -107,7 +111,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("tables", nargs="*", metavar="TABLE", help=f"{', '.join(TABLES)}; by default all")
-    add("--data", type=Path, required=True, help="holds crops/, scenes/, backgrounds/, formats/")
+    add("--data", type=Path, required=True, help="holds crops/, text/, scenes/ and the other sets")
     add("--fonts", type=Path, action="append", help="a folder to search; by default the installed")
     add("--keep", type=Path, help="a folder that keeps taught models, for later runs to reuse")
     add("--page", type=Path, default=PAGE, help="a copy of docs/benchmarks.md to rewrite instead")

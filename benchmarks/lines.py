@@ -14,12 +14,14 @@ from benchmarks.processes import cpu_clock
 from benchmarks.table import Table
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.inputs.charsets import Characters
+from glyphparts.lines.reader import LineReader
 from glyphparts.peers import rapidocr
 from glyphparts.scenes.backgrounds import make_background
 from glyphparts.scenes.generate import generate_scene
 from glyphparts.scenes.settings import Layout, SceneSettings
 from glyphparts.spotting import DEFAULT_SCENE_METHOD
 from glyphparts.spotting.reader import SceneReader
+from glyphparts.spotting.regions import RegionReader
 from glyphparts.spotting.results import Box
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.workers import use_workers
@@ -101,11 +103,12 @@ def region_table(bench: Bench) -> Table:
     for name, (font, em) in fonts.items():
         cases = list(game_frames(font, em, _STRINGS, _FIRST_SEED))
         taught = _taught(bench, font)
-        reader = SceneReader(taught.model, DEFAULT_SCENE_METHOD, Characters(), SpotOptions())
+        scenes = SceneReader(taught.model, DEFAULT_SCENE_METHOD, Characters(), SpotOptions())
+        read_region = RegionReader(scenes, LineReader(taught.model, Characters()))
         frames = [(np.array(frame), Box(*box)) for _, frame, box in cases]
-        reader.read_region(*frames[0])  # loads the kernels
+        read_region(*frames[0])  # loads the kernels
         with use_workers(1), cpu_clock() as seconds:
-            read = [reader.read_region(*each).text for each in frames]
+            read = [read_region(*each).text for each in frames]
         texts = [text for text, _, _ in cases]
         peer: list[float | None] = [None, None]
         with table.optional():

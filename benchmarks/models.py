@@ -39,11 +39,19 @@ def _only(bench: Bench, method: str) -> list[object]:
 # Each model's name, with the arguments of `teach` that make it.
 RECIPES: dict[str, Callable[[Bench], list[object]]] = {
     "one Latin font": lambda bench: [bench.font("DejaVuSans.ttf"), *LATIN_AND_DIGITS],
+    "one font's ASCII": lambda bench: [bench.font("DejaVuSans.ttf"), "--charset", "ascii"],
     "IPAGothic": _gothic,
     "IPAGothic and IPAMincho": lambda bench: [bench.font("ipam.ttf"), *_gothic(bench)],
     "the listed faces": _listed,
     "handwritten-train": lambda b: ["--images", b.path("crops", "handwritten-train", "labels.csv")],
     "Rye": _rye,
+    "seven-segment": lambda bench: [bench.path("fonts", "seven-segment")],
+    "pixel-game": lambda b: [b.path("fonts", "pixel-game", "curses_8x12.ttf"), "--charset", "all"],
+    "greek": lambda b: [
+        b.path("fonts", "greek"),
+        "--charset",
+        b.path("text", "greek", "characters.txt"),
+    ],
 }
 # These serve the papers' methods alone, so they spend no time on words.
 _PART_RECIPES: dict[str, Callable[[Bench], list[object]]] = {

@@ -15,7 +15,7 @@ def normalised(text: str) -> str:
 
 
 def count_errors(predictions: pd.DataFrame) -> list[int]:
-    """Each line's edit distance. One line counts for at most as many errors as it has characters."""
+    """Each line's edit distance. A line counts for no more errors than it has characters."""
     return [min(Levenshtein.distance(true, read), len(true)) for true, read in _pairs(predictions)]
 
 

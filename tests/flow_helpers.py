@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import count, islice
 from pathlib import Path
 
@@ -32,6 +33,9 @@ methods = ["words", "class-distance"]
 {{extra}}
 [scenes]
 count = 0
+[lines]
+samples = 12
+tests = 12
 [words]
 copies = 8
 passes = 1
@@ -94,6 +98,12 @@ def find_program(name):
         return path
     stop = pytest.fail if os.environ.get("GLYPHPARTS_REQUIRE_PROGRAMS") else pytest.skip
     stop(f"{name} is not installed")
+
+
+def require_module(name):
+    """Skips the test module without it, but for CI."""
+    strict = os.environ.get("GLYPHPARTS_REQUIRE_PROGRAMS")
+    return import_module(name) if strict else pytest.importorskip(name)
 
 
 def free_ports(number):

@@ -20,11 +20,12 @@ import glyphparts
 from glyphparts.cli import make_app
 from glyphparts.config import PRESETS, Config, load_config
 from glyphparts.inputs.labels import read_labelled_images
+from glyphparts.lines.settings import LineSettings
 from glyphparts.scenes.settings import ScenePlan
 from glyphparts.words.settings import WordSettings
 
 # A server that never ends, a cluster, and presets that take minutes and Debian's fonts
-ONLY_PARSED = re.compile(r"dashboard|run (paper|japanese|.*--scheduler)")
+ONLY_PARSED = re.compile(r"dashboard|pretrain|run (paper|japanese|.*--scheduler)")
 # These set up a machine, so only their syntax is checked.
 SET_UP = re.compile(r"export |python -m venv |sudo apt |\S*pip install ")
 # What a page's examples must print, in this order
@@ -43,6 +44,7 @@ PRINTS = {
 
 class QuickConfig(Config):
     words: WordSettings = WordSettings(copies=8, passes=0.1)
+    lines: LineSettings = LineSettings(samples=4, tests=4)
     scenes: ScenePlan = ScenePlan(
         layouts=("sheet",), slants=(0,), width=400, height=300, characters=4
     )

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -29,30 +30,46 @@ def load_model(source: ModelSource = None) -> Model:
         model = read_model(path)
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror}") from error
-    # Kernels do not check their bounds, and a checksum only says that the bytes are as written.
-    for name, fits in {lexicon.SECTION: _words_fit, templates.SECTION: _templates_fit}.items():
-        try:
-            if not fits(model.sections[name], len(model.classes)):
-                raise ValueError(name)
-        except (IndexError, KeyError, TypeError, ValueError) as error:
-            raise ModelError(f"{path} is damaged: its {name} are missing or misshapen") from error
+    _check(model, path, {lexicon.SECTION: _words_fit, templates.SECTION: _templates_fit})
     return model
 
 
 def load_line_model(source: ModelSource, workers: int | None) -> Model:
     """Like `load_model`, but one of format 1 is first taught line words from its templates."""
     model = load_model(source)
+    name = "MODEL" if isinstance(source, Model) else os.fspath(source or "bundled")
     if line_words.SECTION in model.sections:
+        _check(model, name, {line_words.SECTION: _line_words_fit})
         return model
     from glyphparts.api.teach import upgraded  # far slower to import than all that reads
 
-    name = "MODEL" if isinstance(source, Model) else os.fspath(source or "bundled")
     log.info(
         "this model has no line words, so they are taught now; to keep them, run "
         "`glyphparts teach --base %s --out %s`",
         *[shlex.quote(name)] * 2,
     )
     return upgraded(model, workers)
+
+
+def _check(model: Model, path: object, tests: dict[str, Callable[[Section, int], bool]]) -> None:
+    """Kernels check no bounds, and a checksum only says that the bytes are as written."""
+    for name, fits in tests.items():
+        try:
+            if not fits(model.sections[name], len(model.classes)):
+                raise ValueError(name)
+        except (IndexError, KeyError, TypeError, ValueError) as error:
+            raise ModelError(f"{path} is damaged: its {name} are missing or misshapen") from error
+
+
+def _line_words_fit(arrays: Section, classes: int) -> bool:
+    count, _ = arrays["vectors"].shape
+    shapes = {"labels": (count,), "biases": (count,), "extents": (count, 2)}
+    return bool(
+        _has_shapes(arrays, shapes)
+        and arrays["labels"].dtype.kind == "U"
+        and {"", " "} <= set(arrays["labels"].tolist())
+        and all(np.isfinite(arrays[key]).all() for key in ("vectors", "biases"))
+    )
 
 
 def _words_fit(arrays: Section, classes: int) -> bool:

@@ -51,7 +51,9 @@ class LineReader:
 
     def __init__(self, model: Model, characters: Characters) -> None:
         taught = words.LineWords.from_arrays(model.sections[words.SECTION])
-        self._network: network.LineNetwork = network.OnnxNetwork(model.sections[network.SECTION])
+        self._network: network.LineNetwork = network.OnnxNetwork(
+            model.sections.get(network.SECTION, {})
+        )
         if taught.vectors.shape[1] != self._network.dimensions:
             raise ModelError("the model is damaged: its line words do not fit its network")
         self._decode = Decoder(taught, model.classes, characters.allows)

@@ -1,5 +1,7 @@
 """Where an upright block of text may be parted into its lines."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -21,7 +23,7 @@ def find_rows(grey: Pixels) -> list[tuple[int, int]]:
     bands = np.flatnonzero(inked[1:] != inked[:-1]).reshape(-1, 2)
     heights = bands[:, 1] - bands[:, 0]
     bands = bands[heights >= max(_MARKS * heights.max(initial=0), _FEWEST_ROWS)].tolist()
-    limits = [0, *((a[1] + b[0]) // 2 for a, b in zip(bands, bands[1:], strict=False)), len(grey)]
+    limits = [0, *((a[1] + b[0]) // 2 for a, b in pairwise(bands)), len(grey)]
     rows = []
     for place, (top, bottom) in enumerate(bands):
         margin = round(_MOST_MARGIN * (bottom - top))

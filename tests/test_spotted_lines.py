@@ -15,7 +15,7 @@ from glyphparts.scenes.generate import Scene, generate_scene
 from glyphparts.scenes.layouts import Placement, pose
 from glyphparts.scenes.settings import SceneSettings
 from glyphparts.spotting.lines.order import in_logical_order
-from glyphparts.spotting.lines.reader import LineReader
+from glyphparts.spotting.lines.reader import LineGrouper
 from glyphparts.spotting.types import Detection, Reading
 
 JAPANESE_FONT = "matplotlib_fontja/fonts/ipaexg.ttf"
@@ -38,7 +38,7 @@ def scene_of(glyphs, text, layout="horizontal"):
 
 
 def read(model, scene, allows=lambda label: True, **faults):
-    return LineReader(model, allows)(scene.pixels, planted(scene, model, jitter=0.2, **faults))
+    return LineGrouper(model, allows)(scene.pixels, planted(scene, model, jitter=0.2, **faults))
 
 
 def texts(lines):
@@ -183,9 +183,9 @@ def test_any_boxes_at_all_are_grouped_without_loss(sans_font, seed, count):
 
     found = [Detection(*reading(), (Reading(*reading()),)) for _ in range(count)]
     image = rng.integers(0, 255, (60, 80), np.uint8)
-    grouped = LineReader(model, lambda label: True, revise=False)(image, found)
+    grouped = LineGrouper(model, lambda label: True, revise=False)(image, found)
     assert sum(len(line.characters) for line in grouped) == count
-    revised = LineReader(model, lambda label: True)(image, found)
+    revised = LineGrouper(model, lambda label: True)(image, found)
     assert all(np.isfinite(each.quad).all() for line in revised for each in line.characters)
 
 
@@ -198,4 +198,4 @@ def test_a_narrow_space_survives_among_evenly_set_japanese_with_loose_boxes():
         replace(each, quad=each.quad + 0.1 * (-1) ** (at // 2) * (each.quad - each.quad.mean(0)))
         for at, each in enumerate(planted(scene, model))
     ]
-    assert texts(LineReader(model, lambda label: True)(scene.pixels, loose)) == [text]
+    assert texts(LineGrouper(model, lambda label: True)(scene.pixels, loose)) == [text]

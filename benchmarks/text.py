@@ -1,0 +1,146 @@
+"""`read` on real words and lines beside the peers, its speed, and scripts new to the network."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+import glyphparts
+from benchmarks.harness import Bench, once
+from benchmarks.models import model
+from benchmarks.processes import cpu_clock
+from benchmarks.table import Table
+from glyphparts.glyph import Pixels
+from glyphparts.inputs.images import read_image
+from glyphparts.inputs.labels import read_transcribed_images
+from glyphparts.peers import rapidocr, tesseract
+from glyphparts.reports.line_scores import normalised, summarise_lines
+from glyphparts.reports.metrics import fold
+
+# Each set's model and measure
+_SETS = {
+    "iiit5k": ("bundled", "loose"),
+    "svtp": ("bundled", "loose"),
+    "icdar2015": ("bundled", "loose"),
+    "wires": ("bundled", "loose"),
+    "meter-lines": ("seven-segment", "loose"),
+    "pixel-game": ("pixel-game", "exact"),
+    "greek": ("greek", "cer"),
+}
+_NEW_SCRIPTS = {
+    "Runes": ("NotoSansRunic-Regular.ttf", "U+16A0-U+16EA"),
+    "Glagolitic": ("NotoSansGlagolitic-Regular.ttf", "U+2C30-U+2C5E"),
+    "Icons": ("FontAwesome.otf", "U+F000-U+F03F"),
+}
+_LINES = 400
+
+
+def _score(truth: Sequence[str], answers: Sequence[str], measure: str) -> float:
+    def form(text: str) -> str:
+        if measure != "loose":
+            return normalised(text)
+        return "".join(filter(str.isalnum, fold(unicodedata.normalize("NFKC", text))))
+
+    table = pd.DataFrame({"label": list(map(form, truth)), "answer": list(map(form, answers))})
+    table["exact"] = table["label"] == table["answer"]
+    return summarise_lines(table)["cer" if measure == "cer" else "exact"]
+
+
+@once
+def _load(bench: Bench, name: str) -> tuple[list[Path], list[Pixels], list[str]]:
+    rows = read_transcribed_images(bench.path("text", name, "labels.csv"))
+    paths = [row.path for row in rows]
+    return paths, list(map(read_image, paths)), [row.label for row in rows]
+
+
+def _alphabet(truth: Sequence[str]) -> list[str]:
+    return sorted(set("".join(truth)) - {" "})
+
+
+@once
+def _ask_ppocr(bench: Bench, name: str) -> rapidocr.RapidRun:
+    paths, _, truth = _load(bench, name)
+    return rapidocr.run("lines", paths, [*_alphabet(truth), " "])
+
+
+def rate_table(bench: Bench) -> Table:
+    table = Table(
+        "`loose` is the per cent of texts whose letters and digits are right, with case folded, "
+        "`exact` the per cent that are wholly right, and `cer` the character error rate, for which "
+        "lower is better. The peers are limited to each set's characters, and glyphparts is not. "
+        "Settings were chosen on the even-numbered images, so the odd-numbered are given apart.",
+        ["Set", "Images", "Model", "Measure", "glyphparts", "Odd-numbered", "PP-OCR", "Tesseract"],
+    )
+    for name, (taught, measure) in _SETS.items():
+        with table.optional():
+            _, images, truth = _load(bench, name)
+            reader = glyphparts.LineReader(model(bench, taught))
+            ours = [each.text or "" for each in reader.stream(images)]
+            peers: list[float | None] = [None, None]
+            with table.optional():
+                answers = [each["text"] for each in _ask_ppocr(bench, name).records]
+                peers[0] = _score(truth, answers, measure)
+            with table.optional():
+                found = tesseract.read(images, _alphabet(truth))
+                peers[1] = _score(truth, [each.label or "" for each in found], measure)
+            scores = _score(truth, ours, measure), _score(truth[1::2], ours[1::2], measure)
+            table.add(name, len(images), taught, measure, *scores, *peers)
+    return table
+
+
+def speed_table(bench: Bench) -> Table:
+    table = Table(
+        "Lines for each CPU second on one core, from images in memory. PP-OCR's recogniser gets "
+        "each image at its own width, which is quicker than RapidOCR's padding.",
+        ["Set", "glyphparts", "PP-OCR", "glyphparts is faster by"],
+    )
+    for name, (taught, _) in _SETS.items():
+        with table.optional():
+            _, images, _ = _load(bench, name)
+            reader = glyphparts.LineReader(model(bench, taught), workers=1)
+            reader(images[:5])  # loads the kernel
+            with cpu_clock() as clock:
+                reader(images)
+            peer = _ask_ppocr(bench, name).cpu_seconds
+            table.add(
+                name, round(len(images) / clock[0]), round(len(images) / peer), peer / clock[0]
+            )
+    return table
+
+
+def draw_line(font_path: Path, text: str, rng: np.random.Generator) -> Image.Image:
+    """By Pillow, so that neither the renderer nor the noise is the one used in teaching."""
+    em = int(rng.integers(20, 49))
+    font = ImageFont.truetype(font_path, em)
+    left, top, right, bottom = map(int, font.getbbox(text))
+    before, above, after, below = rng.integers(1, em // 3, 4).tolist()
+    ink = Image.new("L", (right - left + before + after, bottom - top + above + below))
+    ImageDraw.Draw(ink).text((before - left, above - top), text, 255, font)
+    cover = np.asarray(ink.filter(ImageFilter.GaussianBlur(em * rng.uniform(0, 0.02)))) / 255
+    paper, pen = rng.permutation([rng.uniform(0, 80), rng.uniform(175, 255)])
+    noisy = paper + (pen - paper) * cover + rng.normal(0, rng.uniform(0, 8), cover.shape)
+    return Image.fromarray(noisy.clip(0, 255).astype(np.uint8))
+
+
+def new_script_table(bench: Bench) -> Table:
+    table = Table(
+        f"{_LINES} lines of one to three random words in a script that pretraining never saw, "
+        "taught from one font. Pillow draws them at 20 to 48 pixels an em, blurred and noisy.",
+        ["Script", "Classes", "Exact", "Character error rate"],
+    )
+    for name, (file, characters) in _NEW_SCRIPTS.items():
+        with table.optional():
+            font, rng = bench.font(file), np.random.default_rng(0)
+            taught = glyphparts.teach(font, chars=characters, out=bench.scratch / "script.model")
+            labels = [each.label for each in taught.classes]
+            truth = [
+                " ".join("".join(rng.choice(labels, size)) for size in rng.integers(2, 7, words))
+                for words in rng.integers(1, 4, _LINES)
+            ]
+            images = [draw_line(font, text, rng) for text in truth]
+            read = [each.text or "" for each in glyphparts.LineReader(taught).stream(images)]
+            table.add(name, len(labels), _score(truth, read, "exact"), _score(truth, read, "cer"))
+    return table

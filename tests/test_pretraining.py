@@ -1,0 +1,60 @@
+"""Pretraining, for a few steps."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+from flow_helpers import require_module
+
+import glyphparts
+from glyphparts.config import Config
+from glyphparts.fonts.render import read_faces
+from glyphparts.lines.network import PACKAGED_NETWORK, OnnxNetwork
+from glyphparts.lines.strip import standardise
+from glyphparts.storage.model_file import read_model
+from glyphparts.training.faces import FaceAssessor
+from glyphparts.training.settings import PretrainingSettings
+
+torch = require_module("torch")
+
+
+def test_training_can_go_on_from_the_packaged_network_and_runs_as_it_does():
+    from glyphparts.training.corpus import pretraining_labels
+    from glyphparts.training.export import export_network, import_network
+    from glyphparts.training.objective import Learner
+
+    packaged, learner = read_model(PACKAGED_NETWORK), Learner(len(pretraining_labels())).eval()
+    import_network(packaged, learner)
+    strip = np.random.default_rng(0).integers(0, 255, (32, 100), np.uint8)
+    expected = learner.network(torch.from_numpy(standardise(strip))[None, None])
+    again = export_network(learner, {})
+    for model in (packaged, again):
+        steps = OnnxNetwork(model.sections["line-network"])(strip)
+        np.testing.assert_allclose(steps.parts, expected[0][0].detach(), atol=1e-4)
+        np.testing.assert_allclose(steps.band, expected[1][0].detach(), atol=1e-3)
+    old, new = (each.sections["line-words"]["vectors"] for each in (packaged, again))
+    np.testing.assert_allclose(old, new, atol=0.02)
+
+
+def test_a_face_whose_letters_are_something_else_is_not_used_for_them(sans_font, cipher_font):
+    assess = FaceAssessor(PretrainingSettings(common_families=("dejavu*",)))
+    sans, cipher = (assess(read_faces(each)[0]) for each in (sans_font, cipher_font))
+    assert set("aZ7é€ж") <= set(sans.coverage)
+    assert (cipher.coverage, sans.weight > cipher.weight) == ("", True)
+
+
+def test_the_flow_learns_resumes_and_reports(sans_font, tmp_path, prefect_server):
+    shutil.copy(sans_font, tmp_path)
+
+    def pretrain(lines):
+        training = {"lines": lines, "checkpoint_seconds": 0}
+        config = Config(fonts=tmp_path / sans_font.name, lines={"tests": 8}, pretraining=training)
+        summary = glyphparts.pretrain(config, workspace=tmp_path / "w")
+        return summary, read_model(Path(summary.model)).settings["curve"]
+
+    _, first = pretrain(100)
+    summary, second = pretrain(1200)
+    assert second[: len(first)] == first
+    assert first[-1]["lines"] < 1200 <= second[-1]["lines"]
+    assert second[-1]["ctc"] < 0.8 * second[0]["ctc"]
+    assert "Learning curves" in Path(summary.report).read_text()
