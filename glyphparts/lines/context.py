@@ -11,7 +11,7 @@ COLUMN_FORMS = frozenset("ー〜「」『』、。")
 
 _START = "start"
 _JAPANESE = ("hiragana", "katakana", "kanji")
-_FIRST_STEMS = {"l": "lower", "I": "capital"}  # each is a kind of its own at the start of a word
+_FIRST_STEMS = {"l": "latin lower", "I": "latin capital"}  # kinds of their own at a word's start
 _RARE = {"|": 1.5, "\\": 1.0, "`": 1.0, "_": 0.5, "~": 0.5, "^": 0.5}
 
 # The kind of the last letter or digit, and how near it is: 0 adjacent, 1 past a joiner, 2 past a
@@ -54,9 +54,9 @@ def _step(state: State, label: str) -> tuple[float, State]:
     if label == "ー":
         return (0.0 if last in _JAPANESE[:2] and distance == 0 else 2.5), (last, 0)
     if label.isupper():
-        kind = "capital" if distance else "upper"
+        kind += " capital" if distance else " upper"
     elif label.islower():
-        kind = "lower"
+        kind += " lower"
     cost = _change(_FIRST_STEMS.get(last, last), kind) * _NEARNESS[distance]
     cost += 2.5 * (distance == 3 and label.isascii())
     if last in _FIRST_STEMS and label.islower() and distance == 0:
@@ -67,10 +67,12 @@ def _step(state: State, label: str) -> tuple[float, State]:
 
 
 def _change(last: str, kind: str) -> float:
-    if last in (kind, _START) or last == "capital" and kind in ("upper", "lower"):
+    """Each is a script, and then its case if it has one."""
+    if last in (kind, _START):
         return 0.0
     if last in _JAPANESE and kind in _JAPANESE:
         return 1.5 if "katakana" in (last, kind) else 0.5
-    if kind == "capital" and last in ("upper", "lower"):
-        return 0.0
-    return 3.0
+    scripts, _, cases = zip(last.partition(" "), kind.partition(" "), strict=True)
+    if scripts[0] == scripts[1]:
+        return 0.0 if "capital" in cases else 3.0
+    return 6.0 if all(cases) else 3.0  # two alphabets in one word are rarer than a digit in it
