@@ -46,6 +46,7 @@ class Decoder:
     ) -> None:
         twins = {label: each.labels for each in classes for label in each.labels}
         # The labels that each column may answer: several for twins.
+        columns: dict[tuple[str, ...], int]
         columns = {(each,): i for i, each in enumerate((BLANK_LABEL, SPACE, UNKNOWN))}
         owners = []
         for label in words.labels.tolist():

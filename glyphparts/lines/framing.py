@@ -69,7 +69,7 @@ class Frame:
         start, way = (top - first) * scale - 0.5, (bottom - top) * scale
         depths = np.arange(0.5, HEIGHT, dtype=np.float32)[:, None, None] / HEIGHT
         grid = start.astype(np.float32) + depths * way.astype(np.float32)
-        taken = cv2.remap(window, grid, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        taken = cv2.remap(window, grid, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         return cast(Pixels, taken)
 
 

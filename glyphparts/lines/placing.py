@@ -22,7 +22,7 @@ _MOST_ALTERNATIVES = 4
 class Placer:
     def __init__(self, words: LineWords, classes: Sequence[CharacterClass]) -> None:
         known = np.isfinite(words.extents[:, 0])
-        self._extents = dict(
+        self._extents: dict[str, Sequence[float]] = dict(
             zip(words.labels[known].tolist(), words.extents[known].tolist(), strict=True)
         )
         self._names = {label: each.name for each in classes for label in each.labels}
@@ -60,7 +60,7 @@ class Placer:
     def _extent(self, label: str) -> Sequence[float]:
         if label in self._extents:
             return self._extents[label]
-        bare, *marks = unicodedata.normalize("NFD", label)
+        bare, *marks = list(unicodedata.normalize("NFD", label))
         top, bottom = self._extents.get(bare, _CAPITAL)
         above = [unicodedata.combining(mark) >= 230 for mark in marks]
         return top + _ACCENT * any(above), bottom - _ACCENT * (not all(above))

@@ -5,9 +5,10 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from glyphparts.glyph import Pixels
+from glyphparts.glyph import Floats, Pixels
 
-_INKED = 0.09  # of the busiest row's edge energy
+_VALLEY = 0.25  # of the lower of the peaks on its two sides; also where a band ends
+_FAINTEST = 0.01  # of the busiest row, for a short line beside a long one
 _FEWEST_ROWS = 3
 _MARKS = 0.4  # of the tallest band; a thinner one holds accents or a rule
 _MOST_MARGIN = 0.8  # of a band's height
@@ -19,13 +20,37 @@ def find_rows(grey: Pixels) -> list[tuple[int, int]]:
         return []
     edges = np.square(cv2.absdiff(grey[:, 1:], grey[:, :-1]), dtype=np.float32).mean(axis=1)
     edges -= edges.min()  # the paper's own
-    inked = np.r_[False, edges > _INKED * edges.max(), False]
-    bands = np.flatnonzero(inked[1:] != inked[:-1]).reshape(-1, 2)
-    heights = bands[:, 1] - bands[:, 0]
-    bands = bands[heights >= max(_MARKS * heights.max(initial=0), _FEWEST_ROWS)].tolist()
-    limits = [0, *((a[1] + b[0]) // 2 for a, b in pairwise(bands)), len(grey)]
+    bands = _bands(edges)
+    tallest = max((bottom - top for top, bottom in bands), default=0)
+    bands = [each for each in bands if each[1] - each[0] >= max(_MARKS * tallest, _FEWEST_ROWS)]
+    cuts = (above + _lowest(edges[above : below + 1]) for (_, above), (below, _) in pairwise(bands))
     rows = []
-    for place, (top, bottom) in enumerate(bands):
+    for (top, bottom), (first, last) in zip(bands, pairwise([0, *cuts, len(grey)]), strict=False):
         margin = round(_MOST_MARGIN * (bottom - top))
-        rows.append((max(top - margin, limits[place]), min(bottom + margin, limits[place + 1])))
+        rows.append((max(top - margin, first), min(bottom + margin, last)))
     return rows
+
+
+def _bands(edges: Floats) -> list[tuple[int, int]]:
+    """Part the rows at their deepest valley, and then each side, until none has one."""
+    bands, pending, faintest = [], [(0, len(edges))], _FAINTEST * edges.max()
+    while pending:
+        first, last = pending.pop()
+        own = edges[first:last]
+        if own.max() <= faintest:
+            continue
+        peaks = np.minimum(np.maximum.accumulate(own), np.maximum.accumulate(own[::-1])[::-1])
+        depths = np.where(peaks > faintest, own / (peaks + 1e-9), 1)
+        if depths.min() < _VALLEY:
+            cut = first + _lowest(depths)
+            pending += [(first, cut), (cut, last)]
+        else:
+            inked = np.flatnonzero(own > _VALLEY * own.max())
+            bands.append((first + int(inked[0]), first + int(inked[-1]) + 1))
+    return sorted(bands)
+
+
+def _lowest(values: Floats) -> int:
+    """The middle one of the least."""
+    least = np.flatnonzero(values == values.min())
+    return int(least[len(least) // 2])

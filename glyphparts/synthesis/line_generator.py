@@ -59,7 +59,7 @@ class LineGenerator:
             em = fixed_em or round(dice.ratio(8.6, 19) * detail**0.6)
             hintings = ("grey", "subpixel", "none") + ("mono",) * (em > 11 * detail**0.5)
             line = self._set(text, face, em, dice.choice(hintings), max(tracking, 0) / 3)
-            return line and screenshot(line, dice)
+            return screenshot(line, dice) if line else None
         overlaid = dice.chance(0.6 if fixed_em else mix.overlays)
         if kind < mix.screens + mix.dots or fixed_em or (overlaid and dice.chance(mix.blocky)):
             em = fixed_em or round(dice.uniform(12, 17) * detail**0.6)

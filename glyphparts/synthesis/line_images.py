@@ -73,9 +73,9 @@ def photograph(
     else:
         ink = _styled(ink, harshness, dice) if roomy else ink
         image = _staged(ink, x, y, length, roomy, conditions, dice)
-    image = _captured(image, conditions.fewest_pixels / text_pixels, harshness, dice)
+    captured = _captured(image, conditions.fewest_pixels / text_pixels, harshness, dice)
     spans = view.project((line.spans[kept] - middle) / size, 0.0)[0] / view.width
-    return LineImage(image, line.labels[kept], spans.astype(np.float32), band)
+    return LineImage(captured, line.labels[kept], spans.astype(np.float32), band)
 
 
 def screenshot(line: SetLine, dice: Dice) -> LineImage:
@@ -84,7 +84,8 @@ def screenshot(line: SetLine, dice: Dice) -> LineImage:
     size = max(rows, round(LEAST_BAND * line.em))
     above, below = ((size - rows) // 2 + round(0.45 * size * dice.random() ** 2) for _ in "ab")
     before, after = (round(size * dice.random() ** 3) for _ in "ab")
-    ink = np.pad(line.ink, ((above, below), (before, after))).astype(np.float32) / 255
+    ink = np.pad(line.ink, ((above, below), (before, after))).astype(np.float32)
+    ink /= 255
     ink **= dice.ratio(0.6, 1.5)
     if dice.chance(0.08):
         struck = -round(0.28 * line.em) if dice.chance(0.3) else dice.randint(0, 1)
@@ -161,7 +162,7 @@ def _placed(ink: Pixels, x: Floats, y: Floats, size: float, middle: float, pixel
     down, across = ink.shape[0] / rows, ink.shape[1] / columns
     u = x * np.float32(size * across) + np.float32(middle * across - 0.5)
     v = y * np.float32(size * down) + np.float32(ink.shape[0] / 2 - 0.5)
-    return cv2.remap(ink, u, v, cv2.INTER_LINEAR).astype(np.float32) * np.float32(1 / 255)
+    return cast(Floats, cv2.remap(ink, u, v, cv2.INTER_LINEAR) * np.float32(1 / 255))
 
 
 def _neighbours(
@@ -195,7 +196,7 @@ def _styled(ink: Floats, harshness: float, dice: Dice) -> Floats:
 def _clutter() -> Floats:
     rng = np.random.default_rng(0)
     pictures = [make_background(_CLUTTER_SIDE, 256, (), 1, rng)[..., 0] for _ in range(8)]
-    return np.vstack(pictures).astype(np.float32) / 64
+    return cast(Floats, np.vstack(pictures) / np.float32(64))
 
 
 def _cluttered(like: Floats, dice: Dice) -> Floats:
@@ -231,13 +232,13 @@ def _staged(
         outline = dice.uniform(-1.5, 0) if dice.chance(0.75) else dice.uniform(1.3, 2.2)
         paint(image, grown(ink, dice.uniform(0.7, 2.5)), outline)
     if dice.chance(0.04 * harshness):  # a glow
-        add(image, cv2.GaussianBlur(ink, (0, 0), 3), dice.uniform(-1, 0.8))
+        add(image, _blurred(ink, 3), dice.uniform(-1, 0.8))
     paint(image, ink, 1.0)
     if dice.chance(0.25 * harshness):  # worn or shaded ink
         add(image, ink * texture(field, ink, 3.0, 60.0), dice.uniform(0, 0.25))
     if dice.chance(0.04 * harshness):  # a wire, a branch or a scratch
-        ends = [(dice.randrange(ink.shape[1]), row) for row in (-9, _HEIGHT + 9)]
-        cv2.line(image, *ends, (dice.uniform(-0.7, 1.2),), dice.randint(1, 3))
+        top, bottom = ((dice.randrange(ink.shape[1]), row) for row in (-9, _HEIGHT + 9))
+        cv2.line(image, top, bottom, (dice.uniform(-0.7, 1.2),), dice.randint(1, 3))
     if dice.chance(0.4 * harshness):  # uneven light, or glare
         light = texture(field, ink, 30.0, 160.0)
         glare = mixed(light, dice.uniform(0, 0.28), light, 0.0, 0.2)
@@ -289,25 +290,29 @@ def _captured(image: Floats, least: float, harshness: float, dice: Dice) -> Pixe
         cv2.line(streak, (5 - dx, 5 - dy), (5 + dx, 5 + dy), (1,))
         image = cast(Floats, cv2.filter2D(image, -1, streak / streak.sum()))
     elif sigma > 0.3:
-        image = cast(Floats, cv2.GaussianBlur(image, (0, 0), sigma))
+        image = _blurred(image, sigma)
     if not harshness and dice.chance(0.4):  # a scan, with its ink spread and made black or white
-        soft = cv2.GaussianBlur(image, (0, 0), dice.uniform(0.4, 0.9))
+        soft = _blurred(image, dice.uniform(0.4, 0.9))
         grain = texture(random_fields()[1], image, 1.5, 5.0)
         image = mixed(soft, 8.0, grain, dice.uniform(0, 0.6), -dice.uniform(1.2, 3.2))
     size = max(round(image.shape[1] * by_pixels), 4), round(_HEIGHT * by_pixels)
     image = cast(Floats, cv2.resize(image, size, interpolation=cv2.INTER_AREA))
     if dice.chance(0.12 * harshness):  # a camera's sharpening
-        add(image, image - cv2.GaussianBlur(image, (0, 0), 1.5), dice.uniform(0.3, 1.5))
+        add(image, image - _blurred(image, 1.5), dice.uniform(0.3, 1.5))
     if dice.chance(0.8 * harshness):
         places = np.arange(image.size).reshape(image.shape) + dice.randrange(FIELD**2)
         noise = random_fields()[0].take(places, mode="wrap")
         if dice.chance(0.4):
-            noise = 2 * cv2.blur(noise, (2, 2))
+            noise = cast(Floats, 2 * cv2.blur(noise, (2, 2)))
         add(image, noise, float(np.ptp(image)) * dice.uniform(0, 0.25) * dice.uniform(0, 0.3))
     grey = _exposed(image, dice.ratio(25, 255) if dice.chance(0.6 * harshness) else 220, dice)
     if dice.chance(0.5 * harshness):
         return _compressed(grey, dice.randint(25 if by_pixels > 0.6 else 60, 95))
     return grey
+
+
+def _blurred(image: Floats, sigma: float) -> Floats:
+    return cast(Floats, cv2.GaussianBlur(image, (0, 0), sigma))
 
 
 def _exposed(image: Floats, contrast: float, dice: Dice) -> Pixels:

@@ -102,7 +102,9 @@ class GlyphFace:
     def _draw(self, label: str, em: int, hinting: str) -> Cluster:
         glyph = self._dice.choice(self.glyphs[label])
         height, width = (max(1, round(side * em / glyph.em)) for side in glyph.ink.shape)
-        ink = np.asarray(cv2.resize(glyph.ink, (width, height), interpolation=cv2.INTER_AREA))
+        ink = np.asarray(
+            cv2.resize(glyph.ink, (width, height), interpolation=cv2.INTER_AREA), np.uint8
+        )
         if hinting == "mono":
             ink = (ink > 0.45 * ink.max()) * np.uint8(255)
         # Rounding the bottom edge keeps small letters on their baseline.

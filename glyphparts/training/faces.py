@@ -16,6 +16,7 @@ from glyphparts.errors import FontError
 from glyphparts.fonts.face import Face
 from glyphparts.fonts.families import family_key, matches_family
 from glyphparts.fonts.render import render_glyphs
+from glyphparts.glyph import Glyph
 from glyphparts.storage.model_file import BUNDLED_MODEL, read_model
 from glyphparts.training.corpus import ICON_FAMILY, is_latin, pretraining_labels
 from glyphparts.training.settings import PretrainingSettings
@@ -68,7 +69,7 @@ class FaceAssessor:
 
     def _read_specimen(self, face: Face) -> set[str]:
         labels = [each for each in "".join(_SPECIMENS.values()) if each in face.coverage]
-        glyphs = []
+        glyphs: list[Glyph] = []
         with suppress(FontError):
             glyphs, _ = render_glyphs(face, labels, _SPECIMEN_SIZE)
         crops = [np.pad(255 - glyph.ink, 8, constant_values=255) for glyph in glyphs]
