@@ -24,19 +24,18 @@ LEAST_BAND = 0.55  # ems, so that a lone dash is not enlarged to the height of a
 _SHORT = 4 * HEIGHT
 _WINDOW = 3 * HEIGHT + 1  # columns that share their contrast
 _LUMINANCE = np.full(3, 3**-0.5, np.float32)
-_COLOUR_SAMPLE = 4096
 
 
 def to_grey(image: Pixels) -> Pixels:
-    """Grey along the colours' main axis, so that red on an equally bright green survives.
+    """Grey along the main axis of the colours' edges, so that red on an equally bright green survives.
 
     Some luminance is mixed in, or a word in a second colour could vanish.
     """
     if image.ndim == 2:
         return image
-    stride = int((image.shape[0] * image.shape[1] / _COLOUR_SAMPLE) ** 0.5) + 1
-    colours = image[::stride, ::stride].reshape(-1, 3).astype(np.float32)
-    colours -= cv2.reduce(colours, 0, cv2.REDUCE_AVG)
+    small = resize(image, whole_steps(min(usual_width(*image.shape[1::-1]), 1024)), HEIGHT // 2)
+    # Differences, since uneven light often spans more colours than ink and paper do.
+    colours = cv2.subtract(small[:, 2:], small[:, :-2], dtype=cv2.CV_32F).reshape(-1, 3)
     axis = cv2.eigen(colours.T @ colours)[2][0]
     axis = np.copysign(1, axis.sum()) * axis + 0.6 * _LUMINANCE
     axis /= np.abs(axis).sum()
@@ -47,7 +46,7 @@ def to_grey(image: Pixels) -> Pixels:
 def resize(grey: Pixels, width: int, height: int = HEIGHT) -> Pixels:
     """Averages along an axis that shrinks, and interpolates along one that grows."""
     shrunk = min(width, grey.shape[1]), min(height, grey.shape[0])
-    if shrunk != grey.shape[::-1]:
+    if shrunk != grey.shape[1::-1]:
         grey = cast(Pixels, cv2.resize(grey, shrunk, interpolation=cv2.INTER_AREA))
     return cast(Pixels, cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR))
 

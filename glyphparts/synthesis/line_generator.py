@@ -76,10 +76,10 @@ class LineGenerator:
         elif overlaid:
             conditions = Conditions(harshness=0.2, overlaid=True, fewest_pixels=9 * detail)
         else:
-            conditions = Conditions(dice.chance(mix.loose), fewest_pixels=7 * detail)
+            conditions = Conditions(dice.chance(mix.loose), fewest_pixels=6.2 * detail)
         cut = self._cut(line) if not joined and dice.chance(0.12) else (0, 0)
-        if len(text) > 3 and text[-1].isdigit() and not joined and dice.chance(0.08):
-            line = with_small_ending(line, 1, dice.uniform(0.55, 0.8))
+        if len(text) > 3 and text[-1].isdigit() and not joined and dice.chance(0.11):
+            line = with_small_ending(line, 1, dice.uniform(0.5, 0.8))
         other, self._previous = self._previous or line, line
         return photograph(line, other, cut, conditions, dice)
 

@@ -168,7 +168,7 @@ def _placed(ink: Pixels, x: Floats, y: Floats, size: float, middle: float, pixel
 def _neighbours(
     other: SetLine, x: Floats, y: Floats, length: float, pixels: float, dice: Dice
 ) -> Floats:
-    """Other print above or below, which the crop's edge cuts or which is clearly smaller."""
+    """Other print, which the crop's edge cuts or which is clearly smaller."""
     rows, columns = other.ink.shape
     side = dice.choice((-1, 1))
     edge = float(np.median(y[0 if side < 0 else -1])) * side
@@ -176,6 +176,12 @@ def _neighbours(
     if scale > 0.55:
         gap = max(gap, edge - 0.5 - 0.6 * scale)
     across, down = dice.around(0.6 * length), side * (0.5 + gap + scale / 2)
+    if dice.chance(0.25):  # a unit or a caption beside the text
+        scale = dice.uniform(0.2, 0.4)
+        across, down = (
+            side * (length / 2 + gap + scale * columns / rows / 2),
+            dice.uniform(-0.4, 0.5),
+        )
     return _placed(other.ink, x - across, y - down, rows / scale, columns / 2, pixels)
 
 
@@ -305,7 +311,12 @@ def _captured(image: Floats, least: float, harshness: float, dice: Dice) -> Pixe
         if dice.chance(0.4):
             noise = cast(Floats, 2 * cv2.blur(noise, (2, 2)))
         add(image, noise, float(np.ptp(image)) * dice.uniform(0, 0.25) * dice.uniform(0, 0.3))
-    grey = _exposed(image, dice.ratio(25, 255) if dice.chance(0.6 * harshness) else 220, dice)
+    contrast = dice.ratio(25, 255) if dice.chance(0.6 * harshness) else 220
+    if dice.chance(0.1 * harshness):  # reflections that are stronger than the ink
+        reach = dice.uniform(0.4, 2.5) * len(image)
+        add(image, texture(random_fields()[1], image, reach, 2 * reach), dice.uniform(0.2, 1.2))
+        contrast = 240
+    grey = _exposed(image, contrast, dice)
     if dice.chance(0.5 * harshness):
         return _compressed(grey, dice.randint(25 if by_pixels > 0.6 else 60, 95))
     return grey

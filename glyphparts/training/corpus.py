@@ -132,7 +132,11 @@ def _accented(dice: Dice, length: int) -> str:
         if not (word := _listed(languages, string.ascii_letters + _ACCENTED, dice, 0)).isascii():
             break
     place = dice.randrange(len(word))
-    return word[:place] + dice.choice(_ACCENTED) + word[place + 1 :] if dice.chance(0.3) else word
+    return (
+        word[:place] + dice.choice(_ACCENTED + 2 * _ACCENTED[:64]) + word[place + 1 :]
+        if dice.chance(0.3)
+        else word
+    )
 
 
 @cache
@@ -184,7 +188,7 @@ def writings() -> tuple[Writing, ...]:
     japanese = _either(0.25, partial(_random, kanji), _words("ja", _KANA + kanji, _KANA, 0.3))
     keys = latin + string.digits * 2 + _PUNCTUATION + string.punctuation
     return (
-        Writing("english", 0.43, latin, _words("en", lower, lower, 0.07), latin, cased=True),
+        Writing("english", 0.43, latin, _words("en", lower, lower, 0.06), latin, cased=True),
         Writing("accented", 0.07, _ACCENTED, _accented, "éüñçÉ", 1.15, cased=True),
         Writing("numbers", 0.06, "", number, string.digits),
         Writing("codes", 0.06, "", code, "AZ09"),
