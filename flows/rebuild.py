@@ -13,11 +13,13 @@ from glyphparts.flows.session import Settings, conduct
 from glyphparts.inputs.charsets import Characters
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import Trial, crop_methods, evaluate_baselines, evaluate_trials
-from glyphparts.stages.evaluate_lines import evaluate_lines, lines_of_run
+from glyphparts.stages.evaluate_lines import evaluate_lines, generated_lines
 from glyphparts.stages.evaluate_scenes import evaluate_run_scenes
 from glyphparts.stages.model import build_model
+from glyphparts.stages.queries import QuerySet
 from glyphparts.stages.report import RunSummary, build_recorded_dataset
 from glyphparts.stages.runner import Runner
+from glyphparts.stages.split import Dataset
 from glyphparts.stages.warm_up import compiling_spotter_aside
 from glyphparts.storage.runs import RunRecord
 from glyphparts.tasks.reporting import promote_model
@@ -44,13 +46,22 @@ def _rebuild(runner: Runner, config: Config, record: RunRecord) -> Results:
         evaluations = evaluate_trials(runner, trials)
     baselines, not_run = evaluate_baselines(runner, config, dataset.test, dataset.train.labels)
     scenes = evaluate_run_scenes(runner, model, dataset, config)
-    tests, checks = lines_of_run(runner, dataset, config)
+    tests, checks = _lines(runner, dataset, config)
     lines = evaluate_lines(runner, {name: model}, [tests], Characters())
     lines += evaluate_baselines(runner, config, tests, dataset.train.labels, lines=True)[0]
     record.models = [model.name]
     record.promotion = promote_model(runner, record, model, dataset.validation, checks)
     crops = evaluations + baselines
     return Results(record, crops, not_run, model.read(), scenes=scenes, lines=lines)
+
+
+def _lines(runner: Runner, dataset: Dataset, config: Config) -> tuple[QuerySet, QuerySet]:
+    """Generated lines in the test fonts, and in the validation fonts."""
+    count, seed, suffix = config.lines.tests, config.seed, ", seen fonts" * dataset.seen_fonts
+    return (
+        generated_lines(runner, f"test lines{suffix}", dataset.held_out, count, seed),
+        generated_lines(runner, "validation lines", dataset.validation_fonts, count, seed),
+    )
 
 
 @flow(name="dataset")

@@ -27,7 +27,7 @@ _LUMINANCE = np.full(3, 3**-0.5, np.float32)
 
 
 def to_grey(image: Pixels) -> Pixels:
-    """Grey along the main axis of the colours' edges, so that red on an equally bright green survives.
+    """Grey along the edges' main colour axis, so that red on as bright a green survives.
 
     Some luminance is mixed in, or a word in a second colour could vanish.
     """

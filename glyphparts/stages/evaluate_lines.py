@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from glyphparts.config import Config
 from glyphparts.errors import ImageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import Characters
@@ -28,7 +27,6 @@ from glyphparts.stages.model import upgrade_shard
 from glyphparts.stages.pictures import PICTURES, hash_image, picture_row, read_pictures
 from glyphparts.stages.queries import Query, QuerySet, image_queries
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.split import Dataset
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import Parquet
 from glyphparts.storage.model_file import Model
@@ -48,15 +46,6 @@ def given_lines(runner: Runner, table: str) -> QuerySet:
         listed = read_transcribed_images(Path(table))
         images = [hash_image(replace(each, label=normalised(each.label))) for each in listed]
     return image_queries(runner, table, images)
-
-
-def lines_of_run(runner: Runner, dataset: Dataset, config: Config) -> tuple[QuerySet, QuerySet]:
-    """Generated lines in the test fonts, and in the validation fonts."""
-    count, seed, suffix = config.lines.tests, config.seed, ", seen fonts" * dataset.seen_fonts
-    return (
-        generated_lines(runner, f"test lines{suffix}", dataset.held_out, count, seed),
-        generated_lines(runner, "validation lines", dataset.validation_fonts, count, seed),
-    )
 
 
 def generated_lines(runner: Runner, name: str, fonts: GlyphSet, count: int, seed: int) -> QuerySet:
