@@ -1,11 +1,12 @@
 # Each target installs what it needs into .venv, at the versions in constraints.txt.
 VENV ?= .venv
 PYTHON = $(VENV)/bin/python
-INSTALL ?= $(PYTHON) -m pip install --quiet --disable-pip-version-check
+PIP = $(PYTHON) -m pip install --quiet --disable-pip-version-check
+INSTALL ?= $(PIP)
 UV = $(VENV)/bin/uv --quiet --system-certs
 LOWEST = $(VENV)/lowest
 
-.PHONY: install demo test test-lowest lint stress bench bundled
+.PHONY: install demo test test-lowest lint stress bench bundled bundled-lines
 
 install: $(VENV)/demo.installed
 
@@ -19,7 +20,7 @@ test: $(VENV)/dev.installed
 test-lowest: $(LOWEST)/installed
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/python -m pytest $(TESTS)
 
-lint: $(VENV)/dev.installed
+lint: $(VENV)/train.installed
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
@@ -38,6 +39,9 @@ bench: $(VENV)/dev.installed
 bundled: install
 	$(PYTHON) scripts/rebuild_bundled.py $(FONTS)
 
+bundled-lines: install
+	$(PYTHON) scripts/renew_bundled_lines.py
+
 $(PYTHON):
 	python3 -m venv $(VENV)
 
@@ -48,6 +52,11 @@ $(VENV)/demo.installed: pyproject.toml constraints.txt | $(PYTHON)
 $(VENV)/dev.installed: pyproject.toml constraints.txt | $(PYTHON)
 	$(INSTALL) --constraint constraints.txt --editable ".[demo,dev,dask,s3]"
 	touch $@ $(VENV)/demo.installed
+
+# Always by pip, which takes a CPU build of the pinned PyTorch where the machine is set up with one.
+$(VENV)/train.installed: $(VENV)/dev.installed
+	$(PIP) --constraint constraints.txt torch onnx wordfreq
+	touch $@
 
 # The lowest versions that pyproject.toml allows. The test tools have no bounds, so they are resolved
 # afterwards. `train` is left out, as uv would fetch a CUDA build of several GB.

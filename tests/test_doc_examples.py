@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,7 @@ from glyphparts.config import PRESETS, Config, load_config
 from glyphparts.inputs.labels import read_labelled_images
 from glyphparts.lines.settings import LineSettings
 from glyphparts.scenes.settings import ScenePlan
+from glyphparts.storage.model_file import write_model
 from glyphparts.words.settings import WordSettings
 
 # A server that never ends, a cluster, and presets that take minutes and Debian's fonts
@@ -37,6 +39,7 @@ PRINTS = {
     "operation.md": r"promoted.*now that of.*Admitted.*Model: changed.*Would delete",
     "pipeline.md": r'words +\d.*"rates".*predictions.*100.0%.*report.html',
     "python.md": r"^7 .*\n7\ncrops/7/1.png 7\n.*7\n7 ",
+    "reading.md": r'word.png\t7\t.*\n7 .*words/1.png 7.*"exact".*Wrote old.model',
     "spotting.md": r'^7\n.*"text": "7".*images in digits.*images in scenes',
     "teaching.md": r'a.png\t7\t.*"label": "7"',
 }
@@ -54,13 +57,13 @@ class QuickConfig(Config):
 def named_files(sans_font, pixel_font, icon_font, tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     project = make_project(folder, train=2).rename(folder / "team.toml")
-    for name in ("crops/7", "handwriting/7", "photos", "installed"):
+    for name in ("crops/7", "handwriting/7", "photos", "words", "installed"):
         (folder / name).mkdir(parents=True)
     for name in ("MyFont.ttf", "ipag.ttf", "game.ttf"):
         shutil.copy(next((folder / "fonts").iterdir()), folder / name)
     shutil.copy(icon_font, folder / "icons.ttf")
     shutil.copy(MATPLOTLIB_FONTS / "DejaVuSerif.ttf", folder / "installed")
-    for name in ("a.png", "letter.png", "handwriting/7/1.png"):
+    for name in ("a.png", "word.png", "words/1.png", "letter.png", "handwriting/7/1.png"):
         Image.fromarray(draw(sans_font, "7")).save(folder / name)
     Image.fromarray(draw(pixel_font, "7")).save(folder / "seven.png")
     for size in range(1, 13):
@@ -74,6 +77,12 @@ def named_files(sans_font, pixel_font, icon_font, tmp_path_factory):
     for seed, name in enumerate(("a.model", "b.model", "game.model")):
         config = load_config(project).updated(seed=seed, methods="words")
         glyphparts.teach(folder / "game.ttf", config=config, out=folder / name)
+    (folder / "words/labels.csv").write_text("path,text\n1.png,7\n")
+    shutil.copy(folder / "a.model", folder / "my.model")
+    whole = glyphparts.load_model(folder / "a.model")
+    with (folder / "old.model").open("wb") as file:
+        sections = {name: whole.sections[name] for name in ("words", "templates")}
+        write_model(replace(whole, sections=sections), file)
     shutil.copytree(PRESETS, folder / "presets")
     demo = project.read_text().replace('"fonts"', '"../fonts"').replace("workspace =", "# ")
     (folder / "presets/demo.toml").write_text(demo)
@@ -194,6 +203,7 @@ def _check_records(text):
     """Each object has only keys that the product prints."""
     seven = draw(MATPLOTLIB_FONTS / "DejaVuSans.ttf", "7", 60, 1)
     results = (glyphparts.classify(seven), glyphparts.spot(seven), glyphparts.spot("nowhere.png"))
+    results += (glyphparts.read(seven), glyphparts.read(seven, chars="X", min_confidence=1))
     printed = _keys(json.dumps([each.record() for each in results]))
     for record in re.split(r"\n(?={)", text):
         assert _keys(json.dumps(json.loads(record))) <= printed

@@ -52,6 +52,9 @@ def model_bytes(model):
     return file.getvalue()
 
 
+NO_LINES = QuerySet("validation lines")
+
+
 @pytest.fixture(autouse=True)
 def planted_scores(monkeypatch):
     def evaluate(runner, trials):
@@ -63,14 +66,16 @@ def planted_scores(monkeypatch):
     monkeypatch.setattr(promotion, "_earlier_queries", lambda *_: earlier)
 
 
-def offer(folder, model):
+def offer(folder, model, lines=NO_LINES):
     """A run that built the model, each time under a new shard's name."""
     workspace = Workspace.at(folder)
     workspace.claim()
     shard = Shard(workspace, "model", f"{next(NUMBERS):032x}", MODEL)
     shard.write(model)
     run = RunRecord(kind="run", models=[shard.name])
-    run.promotion = promotion.promote(Runner(workspace), run.id, shard, QuerySet("validation"))
+    run.promotion = promotion.promote(
+        Runner(workspace), run.id, shard, QuerySet("validation"), lines
+    )
     publish_record(workspace, run)
     return run
 
@@ -240,3 +245,12 @@ def test_a_remote_workspace_keeps_its_models_when_our_copies_of_them_go_bad(tmp_
         (target,) = (each for each in glyphparts.list_models(remote)[:2] if not each.current)
         glyphparts.roll_back(target.run, remote)
         assert Workspace.at(remote).read("current.model") == model_bytes(model)
+
+
+@pytest.mark.parametrize(("right", "expected"), [(79, "promoted"), (60, "rejected")])
+def test_a_model_that_reads_lines_clearly_worse_is_rejected(tmp_path, monkeypatch, right, expected):
+    scores = [SimpleNamespace(predictions=answers(each)) for each in (right, 80)]
+    monkeypatch.setattr(promotion, "evaluate_lines", lambda *_: scores)
+    offer(tmp_path, OLDER)
+    decided = offer(tmp_path, NEWER, QuerySet("validation lines", queries=(None,))).promotion
+    assert (decided.outcome, "on the validation lines" in decided.reason) == (expected, True)

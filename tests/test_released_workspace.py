@@ -6,8 +6,10 @@ the other shards and most tables are left out.
 """
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from flow_helpers import history_rows
 
@@ -16,6 +18,7 @@ from glyphparts.stages.promotion import promote
 from glyphparts.stages.queries import QuerySet
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.formats import MODEL
+from glyphparts.storage.model_file import read_model
 from glyphparts.storage.runs import new_run_id
 from glyphparts.storage.shards import Shard
 from glyphparts.storage.workspace import Workspace
@@ -29,6 +32,10 @@ def folder(tmp_path):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def offer(workspace, model):
+    return promote(Runner(workspace), new_run_id(), model, QuerySet(""), QuerySet("")).outcome
 
 
 def test_it_is_listed_and_compared_without_a_change(folder):
@@ -62,9 +69,17 @@ def test_its_rollback_holds_against_the_same_model_built_again(folder):
     rebuilt = Shard(workspace, "model", "0" * 32, MODEL)
     workspace.write(rebuilt.name, Path(second.path).read_bytes())
     Path(first.path).unlink()  # `current.model` is now its only copy
-    assert promote(Runner(workspace), new_run_id(), rebuilt, QuerySet("")).outcome == "rolled back"
+    assert offer(workspace, rebuilt) == "rolled back"
     listed = glyphparts.list_models(folder)
     assert len(listed) == 3 and listed[0].current and Path(listed[0].path).parent.name == "models"
+
+
+def test_its_rollback_holds_against_the_same_inputs_with_line_words(folder):
+    old, workspace = read_model(Path(glyphparts.list_models(folder)[1].path)), Workspace.at(folder)
+    sections = {**old.sections, "line-words": {"biases": np.zeros(1)}}
+    rebuilt = Shard(workspace, "model", "0" * 32, MODEL)
+    rebuilt.write(replace(old, sections=sections, settings=old.settings | {"lines": {}}))
+    assert offer(workspace, rebuilt) == "rolled back"
 
 
 def test_its_history_is_written_again_and_its_reports_stay(folder):

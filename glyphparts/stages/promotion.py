@@ -3,6 +3,7 @@
 from glyphparts.classification import DEFAULT_CROP_METHOD
 from glyphparts.errors import UsageError
 from glyphparts.inputs.charsets import Characters
+from glyphparts.lines import words as line_words
 from glyphparts.reports.metrics import Estimate, paired_difference
 from glyphparts.stages.evaluate import Trial, evaluate_trials
 from glyphparts.stages.evaluate_lines import evaluate_lines
@@ -91,7 +92,9 @@ def _decide(
 ) -> Promotion:
     if known and known.model == ledger.current:
         return Promotion(outcome="unchanged", reason="it is the current model already")
-    if known and known.model in ledger.kept_out:
+    if (known and known.model in ledger.kept_out) or _renews_kept_out(
+        runner.workspace, ledger, model
+    ):
         return Promotion(outcome="rolled back", reason="a rollback holds until the inputs change")
     incumbent = ledger.find(ledger.current)
     if incumbent is None:
@@ -119,6 +122,18 @@ def _decide(
         if gain.high < -_LINE_NOISE or gain.value < -_CLEAR_LINE_LOSS:
             return Promotion(outcome="rejected", reason=reason)
     return Promotion(outcome="promoted", reason=reason)
+
+
+def _renews_kept_out(workspace: Workspace, ledger: Ledger, model: Shard[Model]) -> bool:
+    """The inputs of a model of format 1 now give one with line words, which has other bytes."""
+    new = model.read()
+    for name in ledger.kept_out:
+        shard = cache_model(workspace, ledger.find(name))
+        if shard and (old := shard.read()).sources and line_words.SECTION not in old.sections:
+            same_settings = all(new.settings.get(key) == each for key, each in old.settings.items())
+            if same_settings and (old.sources, old.classes) == (new.sources, new.classes):
+                return True
+    return False
 
 
 def _gain(runner: Runner, new: Shard[Model], old: Shard[Model], queries: QuerySet) -> Estimate:
