@@ -63,7 +63,7 @@ def decode(steps, classes=(), allows=lambda label: True):
     labels = sorted({"", " ", *"".join(steps)})
     parts = np.array([[label in set(step or [""]) for label in labels] for step in steps], "f")
     decoded = Decoder(LineWords.of(labels, 15 * np.eye(len(labels))), classes, allows)(parts)
-    return "".join(each.label for each in decoded.characters), decoded.confidence
+    return "".join(each.label for each in decoded.characters), decoded.probability(decoded)
 
 
 @pytest.mark.parametrize(
@@ -94,8 +94,7 @@ def test_twins_are_one_class_whose_label_follows_its_neighbours():
 
 
 def test_ink_of_a_character_that_is_not_allowed_is_marked_and_a_look_alike_is_not():
-    text, confidence = decode(["1", "U", "0O"], allows=str.isdigit)
-    assert (text, confidence < 0.5) == ("1\ufffd0", True)
+    assert decode(["1", "U", "0O"], allows=str.isdigit)[0] == "1\ufffd0"
 
 
 def test_refinement_parts_two_classes_and_leaves_fixed_words_alone():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphparts.glyph import CharacterClass, Floats
+from glyphparts.glyph import CharacterClass, Floats, Indices
 from glyphparts.lines.alignment import BLANK
 from glyphparts.lines.context import likeliest
 from glyphparts.lines.ctc import log_probability
@@ -19,7 +19,8 @@ _SPACE_COLUMN, _UNKNOWN_COLUMN = 1, 2
 _UNKNOWN_ODDS = 0.002
 _LEAST_SHARE = 0.02  # of a character's probability, for a label to be a rival
 _MOST_RIVALS = 5
-_SHAPE_WEIGHT = 1.5  # the network has seen the neighbours too, so its word outranks the rules
+_BLANK_DISCOUNT = 0.6
+_SHAPE_WEIGHT = 2.0  # the network has seen the neighbours too, so its word outranks the rules
 
 
 class Emitted(NamedTuple):
@@ -34,8 +35,16 @@ class Emitted(NamedTuple):
 @dataclass(frozen=True, slots=True, eq=False)
 class Decoded:
     characters: list[Emitted]  # from left to right
-    confidence: float  # that all of them are right
+    columns: Indices  # of the characters
     probabilities: Floats  # (T, C) by the decoder's `columns`
+
+    @property
+    def has_unknown(self) -> bool:
+        return _UNKNOWN_COLUMN in self.columns.tolist()
+
+    def probability(self, reading: "Decoded") -> float:
+        """Of a text, which may be another look's."""
+        return min(math.exp(log_probability(self.probabilities, reading.columns)), 1.0)
 
 
 class Decoder:
@@ -67,42 +76,51 @@ class Decoder:
         by_word = softmax_in_place(self._words.scores(parts))
         probabilities = np.add.reduceat(by_word, self._starts, axis=1)
         runs = _tidied(_best_path(probabilities))
-        letters = [run for run in runs if run.column != _SPACE_COLUMN]
-        options = [self._options(probabilities[run.peak]) for run in letters]
-        spaced = [
-            a.column == _SPACE_COLUMN
-            for a, b in zip([*runs[:1], *runs], runs, strict=False)
-            if b.column != _SPACE_COLUMN
-        ]
-        picks = [0] * len(options)
-        if any(len(each) > 1 for each in options):
-            costs = [[(o[0], -_SHAPE_WEIGHT * math.log(o[1])) for o in each] for each in options]
-            picks = likeliest(costs, spaced)
-        chosen, characters, columns = iter(zip(options, picks, strict=True)), [], []
-        for run in runs:
-            own, pick = (
-                ([(SPACE, 1.0, run.column)], 0) if run.column == _SPACE_COLUMN else next(chosen)
-            )
-            label, _, column = own[pick]
-            rivals = tuple((other, share) for other, share, _ in own if other != label)
-            characters.append(
-                Emitted(label, float(probabilities[run.peak, column]), run.peak, rivals)
-            )
-            columns.append(column)
-        unknown = _UNKNOWN_COLUMN in columns
-        confidence = 0.0 if unknown else _probability(probabilities, columns, runs)
-        return Decoded(characters, confidence, probabilities)
+        _ignore_spare_spaces(probabilities, runs)
+        options = self._options(probabilities, runs)
+        characters, columns = [], []
+        for run, own, pick in zip(runs, options, _heed_neighbours(options), strict=True):
+            chosen = own[pick]
+            rivals = tuple((each.label, each.probability) for each in own if each is not chosen)
+            characters.append(Emitted(chosen.label, chosen.probability, run.peak, rivals))
+            columns.append(chosen.column)
+        return Decoded(characters, np.array(columns, np.int32), probabilities)
 
-    def _options(self, probabilities: Floats) -> list[tuple[str, float, int]]:
-        """The label, probability and column of each likely reading of a character, best first."""
-        least = _LEAST_SHARE * probabilities[_UNKNOWN_COLUMN:].max()
-        likely = (probabilities[_UNKNOWN_COLUMN:] >= least).nonzero()[0] + _UNKNOWN_COLUMN
-        best = sorted(zip(probabilities[likely].tolist(), likely.tolist(), strict=True))[::-1]
+    def _options(self, probabilities: Floats, runs: Sequence["_Run"]) -> list[list["_Option"]]:
+        """The likely readings of each run, best first. A space has no rivals."""
+        peaks = probabilities[[run.peak for run in runs]]
+        shapes = peaks[:, _UNKNOWN_COLUMN:]
+        rows, columns = (shapes >= _LEAST_SHARE * shapes.max(axis=1, keepdims=True)).nonzero()
+        likely = zip(shapes[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True)
+        options: list[list[_Option]] = [[] for _ in runs]
+        for share, row, column in sorted(likely, reverse=True):
+            if len(options[row]) < _MOST_RIVALS:
+                column += _UNKNOWN_COLUMN
+                options[row] += [_Option(label, share, column) for label in self.columns[column]]
+        space = [_Option(SPACE, 1.0, _SPACE_COLUMN)]
         return [
-            (label, share, column)
-            for share, column in best[:_MOST_RIVALS]
-            for label in self.columns[column]
+            space if r.column == _SPACE_COLUMN else o for r, o in zip(runs, options, strict=True)
         ]
+
+
+class _Option(NamedTuple):
+    label: str
+    probability: float
+    column: int
+
+
+def _heed_neighbours(options: Sequence[Sequence[_Option]]) -> list[int]:
+    """The place of each character's chosen option."""
+    if all(len(each) == 1 for each in options):
+        return [0] * len(options)
+    is_space = [each[0].label == SPACE for each in options]
+    letters = [i for i, space in enumerate(is_space) if not space]
+    costs = [
+        [(each.label, -_SHAPE_WEIGHT * math.log(each.probability)) for each in options[i]]
+        for i in letters
+    ]
+    picks = iter(likeliest(costs, [i > 0 and is_space[i - 1] for i in letters]))
+    return [0 if space else next(picks) for space in is_space]
 
 
 class _Run(NamedTuple):
@@ -114,8 +132,11 @@ class _Run(NamedTuple):
 
 def _best_path(probabilities: Floats) -> list[_Run]:
     """The runs of steps at which one character is the likeliest."""
-    best = probabilities.argmax(axis=1)
-    heights = probabilities[np.arange(len(best)), best].tolist()
+    best = probabilities[:, 1:].argmax(axis=1) + 1
+    peaks = probabilities[np.arange(len(best)), best]
+    # A doubtful character shares its probability with rivals, and the blank with none.
+    best[peaks < _BLANK_DISCOUNT * probabilities[:, BLANK]] = BLANK
+    heights = peaks.tolist()
     runs: list[_Run] = []
     for step, column in enumerate(best.tolist()):
         if column == BLANK:
@@ -137,13 +158,11 @@ def _tidied(runs: list[_Run]) -> list[_Run]:
     return kept[:-1] if kept and kept[-1].column == _SPACE_COLUMN else kept
 
 
-def _probability(probabilities: Floats, columns: Sequence[int], runs: Sequence[_Run]) -> float:
-    """Of the text, however many spaces stand at its ends or in each of its gaps."""
-    used, labels = np.unique([BLANK, _SPACE_COLUMN, *columns], return_inverse=True)
-    narrow = np.ascontiguousarray(probabilities[:, used])
-    edges = [0, *(step for run in runs for step in (run.first, run.last + 1)), len(narrow)]
+def _ignore_spare_spaces(probabilities: Floats, runs: Sequence[_Run]) -> None:
+    """A text is the same with more spaces at its ends or in its gaps, so count those as blanks."""
+    spaces = [True, *(run.column == _SPACE_COLUMN for run in runs), True]
+    edges = [0, *(step for run in runs for step in (run.first, run.last + 1)), len(probabilities)]
     for i, (first, last) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
-        if i in (0, len(runs)) or _SPACE_COLUMN in columns[i - 1 : i + 1]:
-            narrow[first:last, BLANK] += narrow[first:last, _SPACE_COLUMN]
-            narrow[first:last, _SPACE_COLUMN] = 0
-    return min(math.exp(log_probability(narrow, labels[2:].astype(np.int32))), 1.0)
+        if (spaces[i] or spaces[i + 1]) and first < last:
+            probabilities[first:last, BLANK] += probabilities[first:last, _SPACE_COLUMN]
+            probabilities[first:last, _SPACE_COLUMN] = 0

@@ -32,7 +32,9 @@ def draw_explanation(pixels: Pixels, reading: Reading) -> Image.Image:
     title = f"{_spell(reading.text)}    confidence {reading.confidence:.3f}"
     panels = [(title if reading.text else "No text", "black", _source(pixels, reading))]
     for number, look in enumerate(reading.looks, 1):
-        caption = f"Look {number}: {_spell(look.text)}    {look.decoded.confidence:.3f}"
+        caption = (
+            f"Look {number}: {_spell(look.text)}    {look.decoded.probability(look.decoded):.3f}"
+        )
         panels.append((caption, _CHOSEN if look is reading.best else _OTHER, _steps(look, zoom)))
     width = max(_NARROWEST, *(picture.width for *_, picture in panels)) + 2 * _MARGIN
     height = sum(_CAPTION + picture.height + _MARGIN for *_, picture in panels) + 4 * _MARGIN

@@ -1,11 +1,11 @@
 """Where in an image a strip is taken from, and how a look at it suggests a better place."""
 
+import math
 from dataclasses import dataclass
 from typing import cast
 
 import cv2
 import numpy as np
-from numpy.polynomial.polynomial import polyvander
 from numpy.typing import NDArray
 
 from glyphparts.errors import ImageError
@@ -81,28 +81,36 @@ class Band:
     last: float
     curves: Reals  # (degree + 1, 3) coefficients of the middle, the log height and the slant
     character_width: float  # the usual one, in columns
+    presence: float  # the probability that there is text at all
+
+    @property
+    def height(self) -> float:
+        """At its middle, in strip heights."""
+        return math.exp(min(max(self.curves[0, 1], -2.5), 0.4))
 
     @staticmethod
     def fit(values: Floats) -> "Band | None":
         """From (T, BAND_VALUES). None where the network sees no text."""
         logits = values[:, strip.INSIDE]
-        inside = np.flatnonzero(logits > max(min(logits.max() - 1.5, 0), -4))
+        surest = float(logits.max())
+        inside = (logits > max(min(surest - 1.5, 0), -4)).nonzero()[0]
         if not len(inside):
             return None
         first, last = STEP * float(inside[0]), STEP * float(inside[-1] + 1)
         known = values[inside].astype(np.float64)
         degree = min(len(inside) // 3, 2 + len(inside) // 40, 5)
-        powers = polyvander((STEP * (inside + 0.5) - first) * (2 / (last - first)) - 1, degree)
+        powers = _powers((STEP * (inside + 0.5) - first) * (2 / (last - first)) - 1, degree)
         weighted = powers.T / (1 + np.exp(-known[:, strip.INSIDE].clip(-4, 9)))
         wanted = known[:, [strip.MIDDLE, strip.LOG_HEIGHT, strip.SLANT]]
         ridge = np.diag(0.02 * np.arange(degree + 1) + 1e-9)
         curves = np.linalg.solve(weighted @ powers + ridge, weighted @ wanted)
-        return Band(first, last, curves, HEIGHT * float(np.exp(known[:, strip.LOG_WIDTH].mean())))
+        width = HEIGHT * math.exp(known[:, strip.LOG_WIDTH].sum() / len(known))
+        return Band(first, last, curves, width, 1 / (1 + math.exp(-surest)))
 
     def at(self, columns: Reals) -> tuple[Reals, Reals, Reals]:
         """The middle's depth and the band's height, both in strip heights, and the slant."""
         along = ((columns - self.first) * (2 / (self.last - self.first)) - 1).clip(-1.15, 1.15)
-        values = polyvander(along, len(self.curves) - 1) @ self.curves
+        values = _powers(along, len(self.curves) - 1) @ self.curves
         return values[..., 0], np.exp(values[..., 1].clip(-2.5, 0.4)), values[..., 2].clip(-2, 2)
 
     def corners(self, frame: Frame, columns: Reals, shares: Reals) -> Reals:
@@ -112,8 +120,7 @@ class Band:
 
     def tightened(self, frame: Frame, stretch: float = 1.0, margin: float = _MARGIN) -> Frame:
         """The frame that shows this band straight, upright and with characters of a good width."""
-        height = float(self.at(np.array([(self.first + self.last) / 2]))[1][0])
-        ends = min(_ENDS * height * HEIGHT, 0.6 * self.character_width) + STEP / 2
+        ends = min(_ENDS * self.height * HEIGHT, 0.6 * self.character_width) + STEP / 2
         columns = np.linspace(
             max(self.first - ends, -2), min(self.last + ends, frame.width + 2), _POINTS
         )
@@ -133,3 +140,7 @@ class Band:
         regular = (columns[-1] - columns[0]) * _CHARACTER_WIDTH / self.character_width
         width = stretch * natural * min(max(regular / natural, 0.3), 4) ** 0.65
         return Frame(middle, down, min(strip.whole_steps(width), MAX_STRIP_WIDTH))
+
+
+def _powers(values: Reals, degree: int) -> Reals:
+    return values[..., None] ** np.arange(degree + 1.0)

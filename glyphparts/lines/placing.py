@@ -32,7 +32,7 @@ class Placer:
     ) -> Line | None:
         if not emitted:
             return None
-        band = band or Band(0, frame.width, np.zeros((1, 3)), strip.HEIGHT / 2)
+        band = band or Band(0, frame.width, np.zeros((1, 3)), strip.HEIGHT / 2, 0)
         steps = np.array([each.step for each in emitted])
         centres = strip.STEP * (steps + 0.5) + strip.HEIGHT * values[steps, strip.OFFSET]
         halves = strip.HEIGHT / 2 * np.exp(values[steps, strip.LOG_WIDTH].clip(-4, 1.5))

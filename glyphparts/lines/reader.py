@@ -3,8 +3,6 @@
 import unicodedata
 from dataclasses import dataclass
 
-import numpy as np
-
 from glyphparts.errors import ModelError, UsageError
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.inputs.charsets import Characters
@@ -15,8 +13,9 @@ from glyphparts.lines.placing import Placer
 from glyphparts.lines.results import Line
 from glyphparts.storage.model_file import Model
 
-_SURE = 0.95  # no further look is taken
-_WELL_FRAMED = 0.6  # of the strip's height; smaller text loses its points and accents
+_SURE = (0.8, 0.5)  # no further look is taken: after the first one, and after a later one
+_WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
+_FIRST_WEIGHT = 0.5  # of a first look that the text fills, against a straightened one
 # The stretch and the margin of each further look.
 _FURTHER_LOOKS = ((1.0, 0.09), (1.25, 0.05), (0.85, 0.14))
 
@@ -28,10 +27,12 @@ class Look:
     values: Floats  # (T, BAND_VALUES)
     band: Band | None
     decoded: Decoded
+    text: str  # from left to right
 
     @property
-    def text(self) -> str:
-        return "".join(each.label for each in self.decoded.characters)
+    def fill(self) -> float:
+        """The share of the strip's height that the text takes."""
+        return self.band.height if self.band else 1.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -65,36 +66,40 @@ class LineReader:
     def __call__(self, grey: Pixels, frame: Frame | None = None) -> Reading:
         """Read a whole grey image, or the line that a frame holds."""
         looks = [self._look(grey, frame or Frame.of_box(0, 0, *grey.shape[::-1]))]
+        best, confidence = _choose(looks)
         for stretch, margin in _FURTHER_LOOKS:
-            best = max(looks, key=_merit)
-            source = looks[-1] if len(looks) == 2 and looks[-1].band else best
-            if source.band is None or _is_settled(best, looks):
+            source = looks[1] if len(looks) > 1 and looks[1].band else looks[0]
+            if source.band is None or _is_settled(looks, confidence):
                 break
             looks.append(self._look(grey, source.band.tightened(source.frame, stretch, margin)))
-        best, confidence = _choose(looks)
+            best, confidence = _choose(looks)
         line = self._place(best.decoded.characters, best.frame, best.values, best.band)
-        return Reading(line, confidence, looks, best)
+        return Reading(line, 0.0 if best.decoded.has_unknown else confidence, looks, best)
 
     def _look(self, grey: Pixels, frame: Frame) -> Look:
         pixels = frame.cut(grey)
         steps = self._network(pixels)
-        return Look(frame, pixels, steps.band, Band.fit(steps.band), self._decode(steps.parts))
+        decoded = self._decode(steps.parts)
+        text = "".join(each.label for each in decoded.characters)
+        return Look(frame, pixels, steps.band, Band.fit(steps.band), decoded, text)
 
 
-def _fill(look: Look) -> float:
-    return float(np.exp(look.band.curves[0, 1])) if look.band else 1.0
-
-
-def _merit(look: Look) -> float:
-    return look.decoded.confidence
-
-
-def _is_settled(best: Look, looks: list[Look]) -> bool:
+def _is_settled(looks: list[Look], confidence: float) -> bool:
     if len(looks) == 1:
-        return best.decoded.confidence > _SURE and _fill(best) > _WELL_FRAMED
-    return best.decoded.confidence > 0.8 or sum(each.text == best.text for each in looks) > 1
+        return confidence > _SURE[0] and looks[0].fill > _WELL_FRAMED
+    return confidence > _SURE[1] or looks[-1].text == looks[-2].text
 
 
 def _choose(looks: list[Look]) -> tuple[Look, float]:
-    best = max(looks, key=_merit)
-    return best, best.decoded.confidence
+    """The look whose text all of them find likeliest, and its mean probability."""
+    weights = [_FIRST_WEIGHT * min(looks[0].fill, 0.75) ** 2 / 0.75**2] + [1.0] * (len(looks) - 1)
+    scored = []
+    for candidate in {each.text: each for each in looks}.values():  # a later look is better placed
+        shares = [each.decoded.probability(candidate.decoded) for each in looks]
+        if not candidate.text and candidate.band:  # it saw text, though it made out no character
+            shares = [each * (1 - candidate.band.presence) for each in shares]
+        # By cube roots, so that agreement counts for more than one look's certainty.
+        support = sum(w * each ** (1 / 3) for w, each in zip(weights, shares, strict=True))
+        mean = sum(w * each for w, each in zip(weights, shares, strict=True)) / sum(weights)
+        scored.append((support, candidate, mean))
+    return max(scored, key=lambda each: each[0])[1:]

@@ -75,7 +75,7 @@ class FontFace:
             ink = np.unpackbits(ink, axis=1) * np.uint8(255)
         ink = ink[:, : bitmap.width if glyph else 0]  # glyph 0 stands for a missing one
         if bitmap.pixel_mode == freetype.FT_PIXEL_MODE_LCD:
-            ink = (ink.reshape(bitmap.rows, bitmap.width // 3, 3) @ _LUMINANCE).astype(np.uint8)
+            ink = (ink.reshape(bitmap.rows, ink.shape[1] // 3, 3) @ _LUMINANCE).astype(np.uint8)
         left, top = slot.bitmap_left, slot.bitmap_top
         if hinting == "mono":  # a bitmap font's glyph may fill a whole cell
             rows, columns = (np.flatnonzero(ink.any(axis)) for axis in (1, 0))
