@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 from flow_helpers import require_module
+from test_read import line
 
 import glyphparts
 from glyphparts.config import Config
 from glyphparts.fonts.render import read_faces
 from glyphparts.lines.network import PACKAGED_NETWORK, OnnxNetwork
-from glyphparts.lines.strip import standardise
+from glyphparts.lines.strip import resize, standardise
 from glyphparts.storage.model_file import read_model
 from glyphparts.training.faces import FaceAssessor
 from glyphparts.training.settings import PretrainingSettings
@@ -18,20 +19,21 @@ from glyphparts.training.settings import PretrainingSettings
 torch = require_module("torch")
 
 
-def test_training_can_go_on_from_the_packaged_network_and_runs_as_it_does():
+def test_training_can_go_on_from_the_packaged_network_and_runs_as_it_does(sans_font):
     from glyphparts.training.corpus import pretraining_labels
     from glyphparts.training.export import export_network, import_network
     from glyphparts.training.objective import Learner
 
     packaged, learner = read_model(PACKAGED_NETWORK), Learner(len(pretraining_labels())).eval()
     import_network(packaged, learner)
-    strip = np.random.default_rng(0).integers(0, 255, (32, 100), np.uint8)
-    expected = learner.network(torch.from_numpy(standardise(strip))[None, None])
-    again = export_network(learner, {})
-    for model in (packaged, again):
+    strip = resize(np.array(line(sans_font, "Hamburg 42").convert("L")), 200)
+    inputs = standardise(strip)[None, None]
+    parts, band = (each[0].detach().numpy() for each in learner.network(torch.from_numpy(inputs)))
+    again = export_network(learner, [inputs], {})
+    for model in (packaged, again):  # their graphs are rounded to integers
         steps = OnnxNetwork(model.sections["line-network"])(strip)
-        np.testing.assert_allclose(steps.parts, expected[0][0].detach(), atol=1e-4)
-        np.testing.assert_allclose(steps.band, expected[1][0].detach(), atol=1e-3)
+        assert (steps.parts * parts).sum(axis=1).min() > 0.95
+        assert np.abs(steps.band - band)[:, 1:].mean() < 0.02
     old, new = (each.sections["line-words"]["vectors"] for each in (packaged, again))
     np.testing.assert_allclose(old, new, atol=0.02)
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphparts.glyph import CharacterClass, Floats, Indices
+from glyphparts.kernels import kernel
 from glyphparts.lines.alignment import BLANK
 from glyphparts.lines.context import likeliest
 from glyphparts.lines.ctc import log_probability
-from glyphparts.lines.words import BLANK_LABEL, LineWords, softmax_in_place
+from glyphparts.lines.words import BLANK_LABEL, LineWords
 
 SPACE, UNKNOWN = " ", "\ufffd"
 _SPACE_COLUMN, _UNKNOWN_COLUMN = 1, 2
@@ -20,6 +21,7 @@ _UNKNOWN_ODDS = 0.002
 _LEAST_SHARE = 0.02  # of a character's probability, for a label to be a rival
 _MOST_RIVALS = 5
 _BLANK_DISCOUNT = 0.6
+_NEGLIGIBLE = 14.0  # in log odds; most words are further behind, and cost no exponential
 _SHAPE_WEIGHT = 2.0  # the network has seen the neighbours too, so its word outranks the rules
 
 
@@ -68,14 +70,12 @@ class Decoder:
         words += LineWords.of([UNKNOWN], np.zeros_like(words.vectors[:1]), -1e4)
         owners.append(_UNKNOWN_COLUMN)
         self._words = words[np.argsort(owners, kind="stable")]
-        ordered = np.sort(owners)
-        self._words.biases[ordered == _UNKNOWN_COLUMN] += math.log(_UNKNOWN_ODDS)
-        self._starts = np.searchsorted(ordered, np.arange(len(columns)))
+        self._owners = np.sort(owners).astype(np.int32)
+        self._words.biases[self._owners == _UNKNOWN_COLUMN] += math.log(_UNKNOWN_ODDS)
 
     def __call__(self, parts: Floats) -> Decoded:
-        by_word = softmax_in_place(self._words.scores(parts))
-        probabilities = np.add.reduceat(by_word, self._starts, axis=1)
-        runs = _tidied(_best_path(probabilities))
+        probabilities = _by_column(self._words.scores(parts), self._owners)
+        runs = _tidied([_Run(*each) for each in _best_path(probabilities).tolist()])
         _ignore_spare_spaces(probabilities, runs)
         options = self._options(probabilities, runs)
         characters, columns = [], []
@@ -88,19 +88,48 @@ class Decoder:
 
     def _options(self, probabilities: Floats, runs: Sequence["_Run"]) -> list[list["_Option"]]:
         """The likely readings of each run, best first. A space has no rivals."""
-        peaks = probabilities[[run.peak for run in runs]]
-        shapes = peaks[:, _UNKNOWN_COLUMN:]
-        rows, columns = (shapes >= _LEAST_SHARE * shapes.max(axis=1, keepdims=True)).nonzero()
-        likely = zip(shapes[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True)
-        options: list[list[_Option]] = [[] for _ in runs]
-        for share, row, column in sorted(likely, reverse=True):
-            if len(options[row]) < _MOST_RIVALS:
-                column += _UNKNOWN_COLUMN
-                options[row] += [_Option(label, share, column) for label in self.columns[column]]
         space = [_Option(SPACE, 1.0, _SPACE_COLUMN)]
-        return [
-            space if r.column == _SPACE_COLUMN else o for r, o in zip(runs, options, strict=True)
-        ]
+        options: list[list[_Option]] = [space if r.column == _SPACE_COLUMN else [] for r in runs]
+        likely = _likely(probabilities, np.array([run.peak for run in runs], np.int32)).tolist()
+        for share, row, column in sorted(likely, reverse=True):
+            own = options[int(row)]
+            if own is not space and len(own) < _MOST_RIVALS:
+                own += [_Option(label, share, int(column)) for label in self.columns[int(column)]]
+        return options
+
+
+@kernel(fastmath=True)
+def _by_column(scores: Floats, owners: Indices) -> Floats:
+    """A softmax over the words at each step, summed by their columns."""
+    probabilities = np.zeros((len(scores), owners[-1] + 1), np.float32)
+    for t in range(len(scores)):
+        best, total = scores[t, 0], np.float32(0)
+        for word in range(len(owners)):
+            best = max(best, scores[t, word])
+        for word in range(len(owners)):
+            if scores[t, word] > best - _NEGLIGIBLE:
+                share = np.exp(scores[t, word] - best)
+                probabilities[t, owners[word]] += share
+                total += share
+        for column in range(probabilities.shape[1]):
+            probabilities[t, column] /= total
+    return probabilities
+
+
+@kernel()
+def _likely(probabilities: Floats, steps: Indices) -> Floats:
+    """(N, 3) the probability, place in `steps` and column of each character near the likeliest."""
+    columns = probabilities.shape[1]
+    found, count = np.empty((len(steps) * columns, 3), np.float32), 0
+    for row, step in enumerate(steps):
+        best = 1e-30
+        for column in range(_UNKNOWN_COLUMN, columns):
+            best = max(best, probabilities[step, column])
+        for column in range(_UNKNOWN_COLUMN, columns):
+            if probabilities[step, column] >= _LEAST_SHARE * best:
+                found[count, 0], found[count, 1] = probabilities[step, column], row
+                found[count, 2], count = column, count + 1
+    return found[:count]
 
 
 class _Option(NamedTuple):
@@ -130,23 +159,24 @@ class _Run(NamedTuple):
     peak: int
 
 
-def _best_path(probabilities: Floats) -> list[_Run]:
-    """The runs of steps at which one character is the likeliest."""
-    best = probabilities[:, 1:].argmax(axis=1) + 1
-    peaks = probabilities[np.arange(len(best)), best]
-    # A doubtful character shares its probability with rivals, and the blank with none.
-    best[peaks < _BLANK_DISCOUNT * probabilities[:, BLANK]] = BLANK
-    heights = peaks.tolist()
-    runs: list[_Run] = []
-    for step, column in enumerate(best.tolist()):
-        if column == BLANK:
+@kernel()
+def _best_path(probabilities: Floats) -> Indices:
+    """(R, 4) each `_Run` of steps at which one character is the likeliest."""
+    runs, count = np.zeros((len(probabilities), 4), np.int32), 0
+    for t in range(len(probabilities)):
+        # A doubtful character shares its probability with rivals, and the blank with none.
+        best, most = BLANK, _BLANK_DISCOUNT * probabilities[t, BLANK]
+        for column in range(1, probabilities.shape[1]):
+            if probabilities[t, column] > most:
+                best, most = column, probabilities[t, column]
+        if best == BLANK:
             continue
-        if runs and runs[-1].column == column and runs[-1].last == step - 1:
-            peak = step if heights[step] > heights[runs[-1].peak] else runs[-1].peak
-            runs[-1] = _Run(column, runs[-1].first, step, peak)
-        else:
-            runs.append(_Run(column, step, step, step))
-    return runs
+        if not (count and runs[count - 1, 0] == best and runs[count - 1, 2] == t - 1):
+            runs[count, 0], runs[count, 1], runs[count, 3], count = best, t, t, count + 1
+        runs[count - 1, 2] = t
+        if most > probabilities[runs[count - 1, 3], best]:
+            runs[count - 1, 3] = t
+    return runs[:count]
 
 
 def _tidied(runs: list[_Run]) -> list[_Run]:

@@ -55,7 +55,8 @@ def _source(pixels: Pixels, reading: Reading) -> Image.Image:
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     picture = Image.fromarray(pixels).convert("RGB").resize(size, Image.Resampling.BICUBIC)
     pen, frame = ImageDraw.Draw(picture), reading.best.frame
-    edges = np.concatenate([frame.middle - frame.down / 2, (frame.middle + frame.down / 2)[::-1]])
+    middle, down = np.hsplit(frame.ribbon, 2)
+    edges = np.concatenate([middle - down / 2, (middle + down / 2)[::-1]])
     pen.polygon((scale * edges).ravel().tolist(), outline=_CHOSEN, width=2)
     for character in reading.line.characters if reading.line else ():
         pen.polygon([(scale * x, scale * y) for x, y in character.quad], outline=_BOX)

@@ -1,5 +1,6 @@
 """Each character's place in the image, from the band and from the taught glyphs' heights."""
 
+import math
 import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,7 +11,7 @@ from glyphparts.glyph import CharacterClass, Floats
 from glyphparts.lines import strip
 from glyphparts.lines.decoding import SPACE, Emitted
 from glyphparts.lines.direction import logical_order
-from glyphparts.lines.framing import Band, Frame, Reals
+from glyphparts.lines.framing import Band, Frame
 from glyphparts.lines.results import Character, Line, OtherReading, Word
 from glyphparts.lines.words import LineWords
 
@@ -32,30 +33,30 @@ class Placer:
     ) -> Line | None:
         if not emitted:
             return None
-        band = band or Band(0, frame.width, np.zeros((1, 3)), strip.HEIGHT / 2, 0)
-        steps = np.array([each.step for each in emitted])
-        centres = strip.STEP * (steps + 0.5) + strip.HEIGHT * values[steps, strip.OFFSET]
-        halves = strip.HEIGHT / 2 * np.exp(values[steps, strip.LOG_WIDTH].clip(-4, 1.5))
-        columns = centres[:, None] + halves[:, None] * np.array([-1, 1, 1, -1])
-        quads = band.corners(frame, columns, self._shares(emitted)[:, [0, 0, 1, 1]])
-        across = quads[:, 1] + quads[:, 2] - quads[:, 0] - quads[:, 3]
-        angles = np.degrees(np.arctan2(-across[:, 1], across[:, 0])).round(1) + 0.0
+        band = band or Band(0.0, float(frame.width), np.zeros((1, 3)), strip.HEIGHT / 2, 0)
+        columns, shares = [], []
+        for each, (top, bottom) in zip(emitted, self._shares(emitted), strict=True):
+            own = values[each.step].tolist()
+            centre = strip.STEP * (each.step + 0.5) + strip.HEIGHT * own[strip.OFFSET]
+            half = strip.HEIGHT / 2 * math.exp(min(own[strip.LOG_WIDTH], 1.5))
+            columns += [centre - half, centre + half, centre + half, centre - half]
+            shares += [top, top, bottom, bottom]
+        quads = band.locate(frame, np.array(columns), np.array(shares)).round(1).reshape(-1, 4, 2)
         characters = [
-            None if each.label == SPACE else self._character(each, quad, angle)
-            for each, quad, angle in zip(
-                emitted, quads.round(1).tolist(), angles.tolist(), strict=True
-            )
+            None if each.label == SPACE else self._character(each, quad)
+            for each, quad in zip(emitted, quads.tolist(), strict=True)
         ]
         ordered = (characters[i] for i in logical_order([each.label for each in emitted]))
         runs = groupby(ordered, bool)
         return Line(tuple(Word(tuple(filter(None, run))) for is_word, run in runs if is_word))
 
-    def _shares(self, emitted: Sequence[Emitted]) -> Reals:
-        """(L, 2) how far each top and bottom lie below the band's middle, in its heights."""
-        extents = np.array([self._extent(each.label) for each in emitted])
-        inked = extents[[each.label != SPACE for each in emitted]]
-        top, bottom = inked[:, 0].max(), inked[:, 1].min()
-        return np.asarray(((top + bottom) / 2 - extents) / max(top - bottom, strip.LEAST_BAND))
+    def _shares(self, emitted: Sequence[Emitted]) -> list[tuple[float, float]]:
+        """How far each top and bottom lie below the band's middle, in its heights."""
+        extents = [self._extent(each.label) for each in emitted]
+        inked = [own for own, each in zip(extents, emitted, strict=True) if each.label != SPACE]
+        highest, lowest = max(top for top, _ in inked), min(bottom for _, bottom in inked)
+        middle, height = (highest + lowest) / 2, max(highest - lowest, strip.LEAST_BAND)
+        return [((middle - top) / height, (middle - bottom) / height) for top, bottom in extents]
 
     def _extent(self, label: str) -> Sequence[float]:
         if label in self._extents:
@@ -65,13 +66,15 @@ class Placer:
         above = [unicodedata.combining(mark) >= 230 for mark in marks]
         return top + _ACCENT * any(above), bottom - _ACCENT * (not all(above))
 
-    def _character(self, emitted: Emitted, quad: list[list[float]], angle: float) -> Character:
+    def _character(self, emitted: Emitted, quad: list[list[float]]) -> Character:
+        (x0, y0), (x1, y1), (x2, y2), (x3, y3) = quad
+        angle = round(math.degrees(math.atan2(y0 + y3 - y1 - y2, x1 + x2 - x0 - x3)), 1) + 0.0
         rivals = emitted.rivals[:_MOST_ALTERNATIVES]
         return Character(
             emitted.label,
             round(min(emitted.confidence, 1.0), 4),
             angle,
-            tuple((x, y) for x, y in quad),
+            ((x0, y0), (x1, y1), (x2, y2), (x3, y3)),
             tuple(OtherReading(label, round(share, 4), angle) for label, share in rivals),
             self._names.get(emitted.label, ""),
         )

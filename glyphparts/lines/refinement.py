@@ -9,7 +9,7 @@ from glyphparts.glyph import Floats, Indices
 from glyphparts.kernels import kernel
 from glyphparts.lines.ctc import add_posteriors
 from glyphparts.lines.samples import Sample
-from glyphparts.lines.words import BLANK_LABEL, LineWords, softmax_in_place
+from glyphparts.lines.words import BLANK_LABEL, LineWords
 
 _LINES = 12  # of one share of a step
 _SHARES = 2  # of a step, whatever the number of threads, so that the result is the same
@@ -68,7 +68,7 @@ def ctc_gradient(
     """Of the summed loss of (parts, labels) lines, by (W, D + 1) words of ordered (W,) columns."""
     parts = np.ones((sum(len(each) for each, _ in lines), values.shape[1]), np.float32)
     np.concatenate([each for each, _ in lines], out=parts[:, :-1])
-    by_word = softmax_in_place(parts @ values.T)
+    by_word = _softmax(parts @ values.T)
     probabilities = _sum_columns(by_word, columns)
     posteriors, end = np.zeros_like(probabilities), 0
     for own, labels in lines:
@@ -77,6 +77,13 @@ def ctc_gradient(
             posteriors[steps] = probabilities[steps]  # too narrow to hold its text
     _to_errors(by_word, columns, 1 - posteriors / probabilities)
     return by_word.T @ parts
+
+
+def _softmax(scores: Floats) -> Floats:
+    scores -= scores.max(axis=1, keepdims=True)
+    np.exp(np.maximum(scores, -40, out=scores), out=scores)  # or denormal numbers would be slow
+    scores /= scores.sum(axis=1, keepdims=True)
+    return scores
 
 
 def _rivals(words: LineWords, owners: np.ndarray, count: int) -> np.ndarray:

@@ -1,11 +1,13 @@
 """The strip that a line network sees. Pretraining, teaching and reading all prepare it here."""
 
+import math
 from typing import cast
 
 import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.kernels import kernel
 
 HEIGHT = 32
 STEP = 4  # pixels of the strip for each part
@@ -23,7 +25,7 @@ LEAST_BAND = 0.55  # ems, so that a lone dash is not enlarged to the height of a
 
 _SHORT = 4 * HEIGHT
 _WINDOW = 3 * HEIGHT + 1  # columns that share their contrast
-_LUMINANCE = np.full(3, 3**-0.5, np.float32)
+_LUMINANCE = 0.35  # in each channel, beside an axis of unit length
 
 
 def to_grey(image: Pixels) -> Pixels:
@@ -36,11 +38,11 @@ def to_grey(image: Pixels) -> Pixels:
     small = resize(image, whole_steps(min(usual_width(*image.shape[1::-1]), 1024)), HEIGHT // 2)
     # Differences, since uneven light often spans more colours than ink and paper do.
     colours = cv2.subtract(small[:, 2:], small[:, :-2], dtype=cv2.CV_32F).reshape(-1, 3)
-    axis = cv2.eigen(colours.T @ colours)[2][0]
-    axis = np.copysign(1, axis.sum()) * axis + 0.6 * _LUMINANCE
-    axis /= np.abs(axis).sum()
-    weights = np.append(axis, -255 * axis[axis < 0].sum())
-    return cast(Pixels, cv2.transform(image, weights[None]))
+    axis = cv2.eigen(cv2.mulTransposed(colours, True))[2][0].tolist()
+    axis = [each * math.copysign(1, sum(axis)) + _LUMINANCE for each in axis]
+    axis = [each / sum(map(abs, axis)) for each in axis]
+    offset = -255 * sum(min(each, 0) for each in axis)
+    return cast(Pixels, cv2.transform(image, np.array([[*axis, offset]])))
 
 
 def resize(grey: Pixels, width: int, height: int = HEIGHT) -> Pixels:
@@ -61,18 +63,50 @@ def whole_steps(width: float) -> int:
     return STEP * max(round(width / STEP), 2)
 
 
+@kernel(fastmath=True)
 def standardise(strip: Pixels) -> Floats:
     """A (HEIGHT, W) strip with zero mean and unit contrast along it, and mostly bright ink."""
-    values = strip.astype(np.float32)
-    values -= _along(values)
-    power = _along(values * values)
-    values /= np.sqrt(power + np.float32(0.04 * power.mean() + 2))
+    width = strip.shape[1]
+    values, sums = np.empty(strip.shape, np.float32), np.zeros(width, np.float32)
+    for y in range(HEIGHT):
+        for x in range(width):
+            sums[x] += strip[y, x]
+    means, total = _along(sums), 0.0
+    for x in range(width):
+        sums[x] = 0
+    for y in range(HEIGHT):
+        for x in range(width):
+            values[y, x] = strip[y, x] - means[x]
+            sums[x] += values[y, x] * values[y, x]
+    scales = _along(sums)
+    for x in range(width):
+        total += scales[x]
+    for x in range(width):
+        scales[x] = 1 / np.sqrt(scales[x] + 0.04 * total / width + 2)
     # Ink is the rarer level, and the one that the edges lack. The network copes where this errs.
-    skew = float(np.vdot(values * values, values)) / values.size
-    edges = float(values[:: HEIGHT - 1].sum()) / (2 * values.shape[1])
-    return values if skew > 2 * edges else -values
+    skew = edges = np.float32(0)
+    for y in range(HEIGHT):
+        for x in range(width):
+            values[y, x] *= scales[x]
+            skew += values[y, x] * values[y, x] * values[y, x]
+    for x in range(width):
+        edges += values[0, x] + values[HEIGHT - 1, x]
+    for y in range(HEIGHT if skew <= HEIGHT * edges else 0):
+        for x in range(width):
+            values[y, x] = -values[y, x]
+    return values
 
 
-def _along(values: Floats) -> Floats:
-    columns = cv2.reduce(values, 0, cv2.REDUCE_AVG)
-    return cast(Floats, cv2.blur(columns, (_WINDOW, 1), borderType=cv2.BORDER_REFLECT))
+@kernel(inline="always")
+def _along(sums: Floats) -> Floats:
+    """From each column's sum to the mean of the pixels around it, with the ends mirrored."""
+    width = len(sums)
+    means, total = np.zeros(width, np.float32), 0.0
+    for x in range(-_WINDOW // 2, width + _WINDOW // 2):
+        entering, leaving = x % (2 * width), (x - _WINDOW) % (2 * width)
+        total += sums[min(entering, 2 * width - 1 - entering)]
+        if x - _WINDOW >= -_WINDOW // 2:
+            total -= sums[min(leaving, 2 * width - 1 - leaving)]
+        if x >= _WINDOW // 2:
+            means[x - _WINDOW // 2] = total / (_WINDOW * HEIGHT)
+    return means

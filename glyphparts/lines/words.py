@@ -73,10 +73,3 @@ class LineWords:
         biases = np.broadcast_to(biases, len(vectors)).astype(np.float32)
         unknown = np.full((len(vectors), 2), np.nan, np.float32)
         return LineWords(np.array(labels, np.str_), vectors.astype(np.float32), biases, unknown)
-
-
-def softmax_in_place(scores: Floats) -> Floats:
-    scores -= scores.max(axis=1, keepdims=True)
-    np.exp(np.maximum(scores, -40, out=scores), out=scores)  # or denormal numbers would be slow
-    scores /= scores.sum(axis=1, keepdims=True)
-    return scores

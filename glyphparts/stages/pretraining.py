@@ -59,6 +59,7 @@ def train_network(
     runner: Runner, faces: Sequence[TrainingFace], config: Config
 ) -> Iterator["Progress"]:
     """Write a checkpoint and the network so far, time and again, until the last line."""
+    from glyphparts.training.batches import calibration_strips
     from glyphparts.training.export import export_network, import_network
     from glyphparts.training.trainer import Progress, Trainer
 
@@ -70,11 +71,12 @@ def train_network(
         start = read_model(PACKAGED_NETWORK if settings.start == PACKAGED else Path(settings.start))
         import_network(start, trainer.learner)
         trainer.progress = Progress.continuing(start.settings)
+    strips = calibration_strips(faces)
     with runner.measure("pretraining"):
         for progress in trainer.train(faces, settings.lines, settings.checkpoint_seconds):
             trainer.save(root / CHECKPOINT)
             with publish_file(root / NETWORK) as file:
-                write_model(export_network(trainer.learner, asdict(progress)), file)
+                write_model(export_network(trainer.learner, strips, asdict(progress)), file)
             yield progress
 
 

@@ -23,6 +23,7 @@ _COLUMNS = 3072  # of all a batch's strips together; more would not fit a core's
 _WIDTHS = np.array([48, 64, 80, 96, 112, 128, 152, 176, 208, 256, 320, 416])
 _ASCII_CLASSES = 96  # with the blank; they are rivals in every batch
 _RANDOM_RIVALS = 64
+_CALIBRATION_LINES = 64
 
 
 class Batch(NamedTuple):
@@ -53,6 +54,13 @@ class Batches(IterableDataset[Batch]):
             waiting[width].append(line)
             if len(waiting[width]) == round(_COLUMNS / width):
                 yield _batch(waiting.pop(width), width, class_of, dice)
+
+
+def calibration_strips(faces: Sequence[TrainingFace]) -> list[np.typing.NDArray[np.float32]]:
+    """Typical inputs, for rounding the network to integers."""
+    source = PretrainingLines(faces, 0)
+    images = (source()[1].image for _ in range(_CALIBRATION_LINES))
+    return [strip.standardise(strip.resize(each, 128))[None, None] for each in images]
 
 
 def _batch(
