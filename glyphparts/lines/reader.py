@@ -15,6 +15,7 @@ from glyphparts.storage.model_file import Model
 
 _SURE = (0.8, 0.5)  # no further look is taken: after the first one, and after a later one
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
+_USUAL_LENGTH = 7
 _FIRST_WEIGHT = 0.5  # of a first look that the text fills, against a straightened one
 # The stretch and the margin of each further look.
 _FURTHER_LOOKS = ((1.0, 0.09), (1.25, 0.05), (0.85, 0.14))
@@ -85,6 +86,8 @@ class LineReader:
 
 
 def _is_settled(looks: list[Look], confidence: float) -> bool:
+    # Some character of a long line is always in doubt, and another look would only move the doubt.
+    confidence **= min(_USUAL_LENGTH / max(len(looks[-1].text), 1), 1)
     if len(looks) == 1:
         return confidence > _SURE[0] and looks[0].fill > _WELL_FRAMED
     return confidence > _SURE[1] or looks[-1].text == looks[-2].text

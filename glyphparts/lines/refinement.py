@@ -15,8 +15,9 @@ _LINES = 12  # of one share of a step
 _SHARES = 2  # of a step, whatever the number of threads, so that the result is the same
 _ALL_COMPETE = 300  # labels; with more, a line is weighed only against its labels' rivals
 _RIVALS = 4
-_RATE = 0.05
-_PULL = 0.01  # of the way back to the first words, at each step: a few faces must not undo many
+_SHRINKAGE = 0.3
+_RATE = 5.0
+_PULL = 0.005  # of the way back to the first words, at each step: a few faces must not undo many
 
 Gradient = tuple[Indices, Floats]  # some words' rows, and (rows, D + 1) with the biases last
 
@@ -35,12 +36,17 @@ def refine(
     advance: Callable[[int], None],
 ) -> LineWords:
     """The first `fixed` words, which are a base model's, stay as they are."""
+    if not step_count(len(samples), passes):
+        return words
     names, owners = np.unique(words.labels, return_inverse=True)
     assert names[0] == BLANK_LABEL
     number_of = {label: number for number, label in enumerate(names.tolist())}
     samples = [each for each in samples if all(label in number_of for label in each.labels)]
     texts = [np.array([number_of[label] for label in each.labels], np.int32) for each in samples]
-    first = np.column_stack([words.vectors, words.biases])
+    mean, whiten = _whitening(samples)
+    parts = [((each.parts - mean) @ whiten).astype(np.float16) for each in samples]
+    vectors = words.vectors @ np.linalg.inv(whiten).T
+    first = np.column_stack([vectors, words.biases + words.vectors @ mean])
     values, squares = first.copy(), np.zeros(len(words), np.float32)
     rivals, by_owner = _rivals(words, owners, len(names)), np.argsort(owners, kind="stable")
 
@@ -49,7 +55,7 @@ def refine(
         competing[0] = True
         competing[rivals[np.concatenate([texts[i] for i in lines])]] = True
         rows, column_of = by_owner[competing[owners[by_owner]]], np.cumsum(competing) - 1
-        own = [(samples[i].parts, column_of[texts[i]].astype(np.int32)) for i in lines]
+        own = [(parts[i], column_of[texts[i]].astype(np.int32)) for i in lines]
         return rows, ctc_gradient(values[rows], column_of[owners[rows]].astype(np.int32), own)
 
     rng, steps = np.random.default_rng(seed), step_count(len(samples), passes)
@@ -59,7 +65,20 @@ def refine(
         for rows, gradient in list(spread(differentiate, shares)):
             _descend(values, first, squares, rows, gradient, fixed, _RATE * pace, _PULL * pace)
         advance(1)
-    return replace(words, vectors=values[:, :-1].copy(), biases=values[:, -1].copy())
+    vectors = values[:, :-1] @ whiten.T
+    refined = replace(words, vectors=vectors, biases=values[:, -1] - vectors @ mean)
+    return words[:fixed] + refined[fixed:]
+
+
+def _whitening(samples: Sequence[Sample]) -> tuple[Floats, Floats]:
+    """A mean and a (D, D) map that evens out the parts' spread, so that small differences count."""
+    some = np.concatenate(
+        [each.parts for each in samples[:: len(samples) // 1000 + 1]], dtype=np.float32
+    )
+    mean = some.mean(axis=0)
+    variances, axes = np.linalg.eigh((some - mean).T @ (some - mean) / len(some))
+    scales = (1 + variances / (_SHRINKAGE * variances.mean())) ** -0.5
+    return mean, axes * (scales / np.sqrt((variances * scales**2).sum()))
 
 
 def ctc_gradient(
@@ -133,6 +152,6 @@ def _descend(
         for each in gradient[i]:
             square += each * each
         squares[row] += square
-        size = np.float32(20 * rate / np.sqrt(squares[row] + 1))
+        size = np.float32(rate / np.sqrt(squares[row] + 1))
         for d in range(values.shape[1]):
             values[row, d] -= size * gradient[i, d] + pull * (values[row, d] - first[row, d])

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class LineSettings:
-    count: int = 2  # k-means words of each class, beside the network's own word for it
+    count: int = 1  # k-means words of each class, beside the network's own word for it
     samples: int | None = None  # generated characters of each class; by default, by their number
-    passes: float = 3.0  # of refinement over the samples
+    passes: float = 4.0  # of refinement over the samples
     extra: str = ""  # further characters for `read` alone, from the network's own words
     tests: int = 200  # generated lines on which a run is evaluated
 

@@ -7,12 +7,14 @@ from itertools import islice
 
 from glyphparts.scripts import script_of
 from glyphparts.synthesis.dice import Dice
+from glyphparts.synthesis.numbers import meter_reading, number
 from glyphparts.synthesis.typesetting import SPACE
 
-_MARKS, _DIGITS = ("marks", ""), ("digits", "")
+_MARKS, _DIGITS = ("marks", ""), ("digits", "digit")
 _UNSPACED = ("hiragana", "katakana", "kanji")
 _PLAIN_REPEATS = 6  # how much commoner a bare letter is than each of its accented forms
 _USUAL_MARKS = frozenset(".,-:'’")
+_COMMONNESS = {"lower": 1.5, "digit": 2.5, "initial": 0.02}
 _ROLL_CALL = 6
 
 Kind = tuple[str, str]  # a script and a case
@@ -31,8 +33,9 @@ class MadeUpText:
         self._marks = groups.get(_MARKS, [])
         self._kinds = [kind for kind in groups if kind != _MARKS] or [_MARKS]
         self._weights = [
-            len(groups[kind]) ** 0.7 * (1.5 if kind[1] == "lower" else 1) for kind in self._kinds
+            len(groups[each]) ** 0.7 * _COMMONNESS.get(each[1], 1) for each in self._kinds
         ]
+        self._labels = {label for group in groups.values() for label in group}
 
     def __call__(self) -> list[str]:
         if unseen := list(islice(self._unseen, _ROLL_CALL)):
@@ -50,9 +53,16 @@ class MadeUpText:
 
     def _word(self, kind: Kind, longest: int) -> list[str]:
         dice = self._dice
+        if kind == _DIGITS and dice.chance(0.6):
+            usual = meter_reading(dice) if dice.chance(0.4) else number(dice, longest)
+            if self._labels.issuperset(usual):
+                return list(usual)
         word = list(islice(self._draws[kind], dice.randint(1, min(longest, 7))))
-        if kind[1] == "lower" and (kind[0], "upper") in self._draws and dice.chance(0.3):
-            word[0] = next(self._draws[kind[0], "upper"])
+        start = kind[0], dice.choices(("upper", "initial", ""), (0.25, 0.4, 0.35))[0]
+        if kind[1] == "lower" and start in self._draws:
+            word[int(start[1] == "initial" and len(word) > 1 and dice.chance(0.2))] = next(
+                self._draws[start]
+            )
         if kind[1] == "upper" and _DIGITS in self._draws and dice.chance(0.15):
             word += islice(self._draws[_DIGITS], dice.randint(1, 3))
         while self._marks and dice.chance(min(0.3 + len(self._marks) / 150, 0.5)):
@@ -67,7 +77,14 @@ class MadeUpText:
                 yield from [label] * (1 + self._dice.chance(0.04))  # doubled letters need a blank
 
 
+def has_breathing(label: str) -> bool:
+    """In Greek, only a word's first vowel has one, which often tells it from an accent."""
+    return not {"\u0313", "\u0314"}.isdisjoint(unicodedata.normalize("NFD", label))
+
+
 def _kind(label: str) -> Kind:
+    if label.islower() and has_breathing(label):
+        return script_of(label), "initial"
     category = unicodedata.category(label[0])
     if category == "Nd":
         return _DIGITS
@@ -78,7 +95,7 @@ def _kind(label: str) -> Kind:
 
 def _weighted(labels: list[str]) -> list[str]:
     def repeats(label: str) -> int:
-        if _kind(label)[1]:
+        if _kind(label)[1] in ("lower", "upper"):
             return _PLAIN_REPEATS if len(unicodedata.normalize("NFD", label)) == 1 else 1
         return 3 if label in _USUAL_MARKS else 1
 

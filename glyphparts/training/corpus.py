@@ -13,6 +13,7 @@ from functools import cache, partial
 
 from glyphparts.inputs.charsets import resolve_characters
 from glyphparts.synthesis.dice import Dice
+from glyphparts.synthesis.made_up_text import has_breathing
 from glyphparts.synthesis.numbers import code, meter_reading, number
 from glyphparts.synthesis.segments import SEGMENT_LABELS
 
@@ -140,25 +141,29 @@ def _accented(dice: Dice, length: int) -> str:
 
 
 @cache
-def _polytonic_forms() -> dict[str, list[str]]:
-    forms: dict[str, list[str]] = {}
-    for each in filter(str.islower, _POLYTONIC):
-        name = unicodedata.name(each)
-        weight = 1 if any(rare in name for rare in ("YPOGEG", "MACRON", "VRACHY", "DIALY")) else 4
-        forms.setdefault(unicodedata.normalize("NFD", each)[0], []).extend(each * weight)
+def _polytonic_forms(bare: str, breathing: bool) -> list[str]:
+    """A letter's marked forms, with the usual ones repeated."""
+    forms = []
+    for each in filter(str.islower, _POLYTONIC + "άέήίόύώϊϋ"):
+        first, *marks = list(unicodedata.normalize("NFD", each))
+        if first == bare and has_breathing(each) == breathing:
+            rare = set(marks) & set("\u0304\u0306\u0308")  # lengths and the diaeresis
+            forms += [each] * (1 if rare else 3 if "\u0345" in marks else 16 // len(marks))
     return forms
 
 
 def _polytonic(dice: Dice, length: int) -> str:
     """A modern word, with breathings and accents where an ancient one might have them."""
-    letters = list(_listed("el", _GREEK, dice, length))
-    for place, letter in enumerate(letters):
-        bare = unicodedata.normalize("NFD", letter)[0]
-        forms = _polytonic_forms().get(bare, [])
-        odds = 0.9 if place == 0 else 0.6 if bare != letter else 0.08
-        if forms and dice.chance(odds * (0.2 if bare == "ρ" else 1)):
+    word = _listed("el", _GREEK, dice, length)
+    bare = [unicodedata.normalize("NFD", each)[0] for each in word]
+    start = int("".join(bare[:2]) in ("αι", "αυ", "ει", "ευ", "οι", "ου"))
+    letters = list(word)
+    for place, letter in enumerate(word):
+        breathing = place == start or dice.chance(0.01)
+        odds = 0.95 if place == start or bare[place] != letter else 0.08
+        if (forms := _polytonic_forms(bare[place], breathing)) and dice.chance(odds):
             letters[place] = dice.choice(forms)
-    return "".join(letters) + "’" * dice.chance(0.06)
+    return "".join(letters) + "’" * dice.chance(0.07)
 
 
 def _thai(dice: Dice, length: int) -> str:
@@ -191,11 +196,11 @@ def writings() -> tuple[Writing, ...]:
         Writing("english", 0.43, latin, _words("en", lower, lower, 0.06), latin, cased=True),
         Writing("accented", 0.07, _ACCENTED, _accented, "éüñçÉ", 1.15, cased=True),
         Writing("numbers", 0.06, "", number, string.digits),
-        Writing("codes", 0.06, "", code, "AZ09"),
+        Writing("codes", 0.07, "", code, "AZ09"),
         Writing("keys", 0.045, "", partial(_random, keys), latin + "@{~", 1.15),
         Writing("segments", 0.045, "", _segments, ""),
         Writing("greek", 0.015, _GREEK, _words("el", _GREEK, _GREEK), "αάςΩ", 1.15, cased=True),
-        Writing("polytonic", 0.04, _POLYTONIC, _polytonic, "ἀἔῷῆ", 1.7, cased=True),
+        Writing("polytonic", 0.055, _POLYTONIC, _polytonic, "ἀἔῷῆ", 1.7, cased=True),
         Writing("cyrillic", 0.03, cyrillic, _words("ru uk", cyrillic, cyrillic), "жяЖ", cased=True),
         Writing("hebrew", 0.01, hebrew, _words("he", hebrew, hebrew), hebrew, 1.1, True),
         Writing("arabic", 0.018, arabic, _words("ar", arabic, arabic, 0.05), arabic, 1.7, True),
