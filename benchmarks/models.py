@@ -33,7 +33,12 @@ def _gothic(bench: Bench) -> list[object]:
 
 
 def _only(bench: Bench, method: str) -> list[object]:
-    return ["--method", method, "--config", bench.config(words=LEAST_WORDS)]
+    return [
+        "--method",
+        method,
+        "--config",
+        bench.config(words=LEAST_WORDS, lines={"samples": 1, "passes": 0}),
+    ]
 
 
 # Each model's name, with the arguments of `teach` that make it.

@@ -74,7 +74,9 @@ def test_answers_that_fit_no_image_or_several_are_refused(tmp_path):
 
 
 def test_a_run_learns_from_labelled_images_and_tests_on_others(crops, tmp_path):
-    summary = glyphparts.run(images=crops, methods="words", words={"copies": 8}, workspace=tmp_path)
+    summary = glyphparts.run(
+        images=crops, methods="words", words={"copies": 8}, lines={"samples": 8}, workspace=tmp_path
+    )
     sources = json.loads(Path(summary.report).with_name("report.json").read_text())["sources"]
     counts = {row["side"]: row["glyphs"] for row in sources}
     assert sum(counts.values()) == 60 and counts["test"] == len(predictions_of(summary.report))
@@ -86,7 +88,11 @@ def test_a_run_lists_the_test_images_that_it_could_not_read(crops, tmp_path):
     for number in range(12):
         (images / "A" / f"bad{number}.png").write_text(f"no image {number}")
     summary = glyphparts.run(
-        images=images, methods="words", words={"copies": 8}, workspace=tmp_path
+        images=images,
+        methods="words",
+        words={"copies": 8},
+        lines={"samples": 8},
+        workspace=tmp_path,
     )
     tested = {source for source in predictions_of(summary.report)["source"] if "/A/bad" in source}
     assert tested and tested == {each.path for each in summary.skipped}

@@ -400,7 +400,12 @@ def test_the_first_stages_are_flows_of_their_own(project, first, prefect_server)
 
 def test_too_little_data_says_what_to_do(tmp_path):
     font = write_family(tmp_path / "fonts", spare_name("train"))
-    settings = {"workspace": tmp_path / "workspace", "methods": "words", "words": {"copies": 8}}
+    settings = {
+        "workspace": tmp_path / "workspace",
+        "methods": "words",
+        "words": {"copies": 8},
+        "lines": {"samples": 4, "tests": 4},
+    }
     with pytest.raises(UsageError, match="too few families.*--split none"):
         glyphparts.run(fonts=font, **settings)
     with pytest.raises(UsageError, match="no usable font"):

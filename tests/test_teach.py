@@ -23,7 +23,7 @@ from glyphparts.config import Config
 from glyphparts.spotting.templates import Templates
 from glyphparts.storage.model_file import write_model
 
-QUICK = Config(words={"copies": 32, "passes": 2})
+QUICK = Config(words={"copies": 32, "passes": 2}, lines={"samples": 8})
 ICON_LABELS = [chr(0xE000 + number) for number in range(len(ICONS))]
 
 
@@ -128,7 +128,9 @@ def test_labelled_images_are_taught_beside_a_font(cipher_font, sans_font, tmp_pa
 
 @pytest.mark.parametrize("projection", ["fixed", "tuned"])
 def test_one_worker_and_two_write_the_same_bytes(sans_font, tmp_path, projection):
-    config = Config(chars="abcdef", words={"copies": 64, "projection": projection})
+    config = Config(
+        chars="abcdef", words={"copies": 64, "projection": projection}, lines={"samples": 8}
+    )
     one, two = (teach(sans_font, config=config, workers=n, out=tmp_path / str(n)) for n in (1, 2))
     assert one.path.read_bytes() == two.path.read_bytes()
 
