@@ -16,8 +16,9 @@ from benchmarks.table import Table
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.images import read_image
 from glyphparts.inputs.labels import read_transcribed_images
+from glyphparts.inputs.text import normalised
 from glyphparts.peers import rapidocr, tesseract
-from glyphparts.reports.line_scores import normalised, summarise_lines
+from glyphparts.reports.line_scores import summarise_lines
 from glyphparts.reports.metrics import fold
 
 # Each set's model and measure

@@ -1,6 +1,5 @@
-"""Scores of whole lines. A run of white space counts as one space."""
+"""Scores of whole lines."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
@@ -8,10 +7,6 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
 Edit = tuple[str, str]  # what was written and what was read; either may be empty
-
-
-def normalised(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def count_errors(predictions: pd.DataFrame) -> list[int]:

@@ -30,6 +30,11 @@ def read_text(path: Path) -> str:
     return text
 
 
+def normalised(text: str) -> str:
+    """A line as it is compared: marks are composed, and a run of white space is one space."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def spell_code_points(label: str) -> str:
     """`U+0063_U+0068` for `ch`, which `parse_label` reads back."""
     return "_".join(f"U+{ord(each):04X}" for each in label)

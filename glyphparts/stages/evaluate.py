@@ -14,11 +14,11 @@ from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD, CropMet
 from glyphparts.config import Config
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import Characters
+from glyphparts.inputs.text import normalised
 from glyphparts.peers import CROP_PEERS
 from glyphparts.peers.program import PeerError
 from glyphparts.progress import log
 from glyphparts.registry import look_up
-from glyphparts.reports.line_scores import normalised
 from glyphparts.reports.metrics import fold
 from glyphparts.reports.results import Evaluation
 from glyphparts.spotting import SCENE_METHODS

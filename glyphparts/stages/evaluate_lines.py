@@ -14,11 +14,11 @@ from glyphparts.errors import ImageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import Characters
 from glyphparts.inputs.labels import read_transcribed_images
+from glyphparts.inputs.text import normalised
 from glyphparts.lines.direction import logical_order
 from glyphparts.lines.reader import LineReader
 from glyphparts.lines.samples import generate_lines
 from glyphparts.lines.strip import to_grey
-from glyphparts.reports.line_scores import normalised
 from glyphparts.reports.results import Evaluation
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.evaluate import ANSWERS, Answer, answer_table, score

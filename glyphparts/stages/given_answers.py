@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from glyphparts.inputs.records import Record, match_records
-from glyphparts.reports.line_scores import normalised
+from glyphparts.inputs.text import normalised
 from glyphparts.reports.results import Evaluation
 from glyphparts.stages.evaluate import Answer, answer_table, score
 from glyphparts.stages.pictures import read_pictures
