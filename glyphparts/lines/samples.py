@@ -18,7 +18,9 @@ from glyphparts.synthesis.made_up_text import MadeUpText
 from glyphparts.synthesis.typesetting import GlyphFace
 
 # A loose crop is straightened before it is read, so few need to be taught.
-TEACHING_MIX = Mix(screens=0.15, prints=0.25, dots=0, overlays=0.12, blocky=0, loose=0.05)
+TEACHING_MIX = Mix(
+    screens=0.15, prints=0.25, dots=0, overlays=0.25, blocky=0, letterspaced=0.04, loose=0.05
+)
 _BLANKS_KEPT = 0.3
 _WITHOUT_TEXT = 0.01
 

@@ -25,8 +25,9 @@ class Mix:
     screens: float = 0.13
     prints: float = 0.1
     dots: float = 0.025
-    overlays: float = 0.04
+    overlays: float = 0.065
     blocky: float = 0.3  # of the overlays
+    letterspaced: float = 0.1  # of all kinds
     loose: float = 0.3  # of the photographs
 
 
@@ -54,7 +55,9 @@ class LineGenerator:
         """
         dice = self._dice
         kind = dice.random() * (1.5 * (mix.screens + mix.dots) if fixed_em else 1)
-        tracking = 0.0 if joined else self._tracking()
+        # Wide gaps between a few characters, or beside a sign, are spaces to any reader.
+        is_wordy = len(text) > 3 and all(each.isalnum() or each == SPACE for each in text)
+        tracking = 0.0 if joined else self._tracking(mix.letterspaced * is_wordy)
         if kind < mix.screens:
             em = fixed_em or round(dice.ratio(8.6, 19) * detail**0.6)
             hintings = ("grey", "subpixel", "none") + ("mono",) * (em > 11 * detail**0.5)
@@ -74,7 +77,7 @@ class LineGenerator:
         if printed:
             conditions = Conditions(harshness=0, fewest_pixels=7 * detail)
         elif overlaid:
-            conditions = Conditions(harshness=0.2, overlaid=True, fewest_pixels=9 * detail)
+            conditions = Conditions(harshness=0.3, overlaid=True, fewest_pixels=5.5 * detail)
         else:
             conditions = Conditions(dice.chance(mix.loose), fewest_pixels=6.2 * detail)
         cut = self._cut(line) if not joined and dice.chance(0.12) else (0, 0)
@@ -83,11 +86,11 @@ class LineGenerator:
         other, self._previous = self._previous or line, line
         return photograph(line, other, cut, conditions, dice)
 
-    def _tracking(self) -> float:
+    def _tracking(self, letterspaced: float) -> float:
         dice = self._dice
-        if dice.chance(0.5):
-            return 0.0
-        return dice.uniform(-0.06, 0.1) if dice.chance(0.75) else dice.ratio(0.08, 0.55)
+        if dice.chance(letterspaced):
+            return dice.ratio(0.08, 0.55)
+        return dice.uniform(-0.06, 0.1) * dice.chance(0.45)
 
     def _set(
         self, text: Sequence[str], face: Typeface, em: int, hinting: str, tracking: float

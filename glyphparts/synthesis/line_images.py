@@ -254,9 +254,9 @@ def _staged(
 
 def _overlaid(ink: Floats, text_pixels: float, dice: Dice) -> Floats:
     """The scenery may be as bright as the ink, which only its dark edge then sets apart."""
-    image = np.full_like(ink, dice.uniform(0.05, 1))
+    image = np.full_like(ink, 1.05 - dice.random() ** 1.6)
     add(image, _cluttered(ink, dice), dice.uniform(0.05, 0.35) * dice.chance(0.7))
-    reach = max(round(text_pixels * dice.uniform(0.04, 0.21)), 1)
+    reach = max(round(text_pixels * dice.uniform(0.04, 0.23)), 1)
     if dice.chance(0.65):
         shape = dice.choice((cv2.MORPH_RECT, cv2.MORPH_ELLIPSE))
         edge = cv2.dilate(ink, cv2.getStructuringElement(shape, (2 * reach + 1,) * 2))

@@ -46,6 +46,8 @@ class MadeUpText:
         while len(text) < length:
             if text and dice.chance(0.25 if kind[0] in _UNSPACED else 0.9):
                 text.append(SPACE)
+            if text[-1:] == [SPACE] and self._marks and dice.chance(0.12):
+                text += [next(self._draws[_MARKS]), SPACE]
             text += self._word(kind, round(length) + 1)
             if dice.chance(0.3):
                 kind = dice.choices(self._kinds, self._weights)[0]

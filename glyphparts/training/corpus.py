@@ -86,8 +86,10 @@ class Writing:
             words.append(word)
             if self.name == "segments":
                 return word
-            if self.cased and dice.chance(0.04):
-                words.append(number(dice, 4) if dice.chance(0.6) else dice.choice("&-–—|/+=•:"))
+            if self.cased and dice.chance(0.06):
+                words.append(
+                    number(dice, 4) if dice.chance(0.45) else dice.choice("&---–—|/+=•:.>*")
+                )
         return (" " if self.spaced else "").join(words)[: round(1.5 * length) + (length > 1) * 3]
 
 
