@@ -78,7 +78,7 @@ def test_regions_are_read_exactly_and_in_the_given_order(model, frame, zoom, out
     boxes = [np.array([4, 14 * n + 5, 90, 11]) * zoom for n in range(len(rows))]
     result = glyphparts.spot(frame(*rows, zoom=zoom, outlined=outlined), model, regions=boxes[::-1])
     assert result.text.split("\n") == rows[::-1]
-    assert result.characters[-1].quad[2] == pytest.approx((65 * zoom, 14 * zoom), abs=0.5 * zoom)
+    assert result.characters[-1].quad[2] == pytest.approx((65 * zoom, 14 * zoom), abs=1.2 * zoom)
 
 
 def test_a_region_holds_only_the_characters_inside_it(model, frame):

@@ -7,20 +7,22 @@ import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
 
-_VALLEY = 0.25  # of the lower of the peaks on its two sides; also where a band ends
+# Of the lower of the peaks on its two sides: between lines set apart, and lines that touch.
+VALLEYS = (0.25, 0.55)
+_BAND_EDGE = 0.25  # of its own peak
 _FAINTEST = 0.01  # of the busiest row, for a short line beside a long one
 _FEWEST_ROWS = 3
 _MARKS = 0.4  # of the tallest band; a thinner one holds accents or a rule
 _MOST_MARGIN = 0.8  # of a band's height
 
 
-def find_rows(grey: Pixels) -> list[tuple[int, int]]:
+def find_rows(grey: Pixels, valley: float) -> list[tuple[int, int]]:
     """The top and bottom of each band of pixel rows that upright strokes cross."""
     if grey.shape[1] < 2:
         return []
     edges = np.square(cv2.absdiff(grey[:, 1:], grey[:, :-1]), dtype=np.float32).mean(axis=1)
     edges -= edges.min()  # the paper's own
-    bands = _bands(edges)
+    bands = _bands(edges, valley)
     tallest = max((bottom - top for top, bottom in bands), default=0)
     bands = [each for each in bands if each[1] - each[0] >= max(_MARKS * tallest, _FEWEST_ROWS)]
     cuts = (above + _lowest(edges[above : below + 1]) for (_, above), (below, _) in pairwise(bands))
@@ -31,7 +33,7 @@ def find_rows(grey: Pixels) -> list[tuple[int, int]]:
     return rows
 
 
-def _bands(edges: Floats) -> list[tuple[int, int]]:
+def _bands(edges: Floats, valley: float) -> list[tuple[int, int]]:
     """Part the rows at their deepest valley, and then each side, until none has one."""
     bands, pending, faintest = [], [(0, len(edges))], _FAINTEST * edges.max()
     while pending:
@@ -41,11 +43,11 @@ def _bands(edges: Floats) -> list[tuple[int, int]]:
             continue
         peaks = np.minimum(np.maximum.accumulate(own), np.maximum.accumulate(own[::-1])[::-1])
         depths = np.where(peaks > faintest, own / (peaks + 1e-9), 1)
-        if depths.min() < _VALLEY:
+        if depths.min() < valley:
             cut = first + _lowest(depths)
             pending += [(first, cut), (cut, last)]
         else:
-            inked = np.flatnonzero(own > _VALLEY * own.max())
+            inked = np.flatnonzero(own > _BAND_EDGE * own.max())
             bands.append((first + int(inked[0]), first + int(inked[-1]) + 1))
     return sorted(bands)
 

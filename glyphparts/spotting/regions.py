@@ -9,7 +9,7 @@ from glyphparts.glyph import Pixels
 from glyphparts.lines.framing import Frame
 from glyphparts.lines.reader import LineReader, Reading
 from glyphparts.lines.results import Character, Line
-from glyphparts.lines.rows import find_rows
+from glyphparts.lines.rows import VALLEYS, find_rows
 from glyphparts.lines.strip import to_grey
 from glyphparts.spotting.reader import SceneReader, keep_characters
 from glyphparts.spotting.results import Box, Region
@@ -56,14 +56,15 @@ class RegionReader:
         if self._lines is None:
             return []
         grey = to_grey(window)
-        rows = find_rows(grey[box.y : box.y + box.height, box.x : box.x + box.width])
-        whole = _lines_of([self._lines(grey, Frame.of_box(*box))])
-        if not rows or (len(rows) == 1 and _explain(whole, box)):
-            return whole
-        frames = (Frame.of_box(box.x, box.y + top, box.width, end - top) for top, end in rows)
-        apart = _lines_of([self._lines(grey, frame) for frame in frames])
-        legible = [line for line in apart if line.confidence > _LEGIBLE]
-        return max(whole, legible, key=_evidence)
+        inside = grey[box.y : box.y + box.height, box.x : box.x + box.width]
+        best = _lines_of([self._lines(grey, Frame.of_box(*box))])
+        for rows in dict.fromkeys(tuple(find_rows(inside, each)) for each in VALLEYS):
+            if _explain(best, box) and len(rows) <= len(best):
+                break
+            frames = (Frame.of_box(box.x, box.y + top, box.width, end - top) for top, end in rows)
+            apart = _lines_of([self._lines(grey, frame) for frame in frames])
+            best = max(best, [x for x in apart if x.confidence > _LEGIBLE], key=_evidence)
+        return best
 
 
 def _lines_of(readings: list[Reading]) -> list[Line]:
