@@ -10,6 +10,7 @@ from test_read import line
 import glyphparts
 from glyphparts.errors import UsageError
 from glyphparts.reports.line_scores import count_edits, summarise_lines
+from glyphparts.storage.model_file import BUNDLED_MODEL
 
 
 def test_scores_of_hand_worked_lines():
@@ -34,7 +35,7 @@ def test_a_model_and_given_answers_are_scored(table, tmp_path, prefect_server):
     theirs.write_text(json.dumps({"image": "b.png", "text": "Page 15"}))
     summary = glyphparts.evaluate(
         lines=table,
-        models=glyphparts.api.models.BUNDLED_MODEL,
+        models=BUNDLED_MODEL,
         predictions=theirs,
         workspace=tmp_path / "w",
     )

@@ -122,7 +122,7 @@ def template_glyphs(base: Shard[Model], rows: Sequence[int]) -> pa.Table:
     return glyph_table(glyphs, [], False)
 
 
-@stage("line-samples", format=Parquet(SAMPLES, bulky=True))
+@stage("line-samples", format=Parquet(SAMPLES, bulky=True), holds_gil=True)
 def sample_lines(
     graph: Shard[Section], faces: Shards, characters: int, seed: tuple[int, int]
 ) -> pa.Table:

@@ -1,8 +1,9 @@
 """The training loop, which can stop at any checkpoint and go on from it."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -76,17 +77,13 @@ class Trainer:
         if progress.lines >= lines:
             yield progress
             return
-        loader = DataLoader(
-            Batches(faces, self.seed + progress.lines),  # never the same lines again
-            batch_size=None,
-            num_workers=1 + self.workers // 5 if on_cpu else self.workers,
-            prefetch_factor=64,
-            multiprocessing_context="spawn",
-        )
-        batches, losses = iter(loader), list[Tensor]()
+        workers = 1 + self.workers // 5 if on_cpu else self.workers
+        batches = _load(Batches(faces, self.seed + progress.lines), workers)  # never the same again
+        losses = list[Tensor]()
         paused, used = time.monotonic(), _cpu_seconds()
         threads = self.workers if on_cpu else 1
-        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+        pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+        with closing(batches), pool:
             while progress.lines < lines:
                 some = [next(batches) for _ in range(_BATCHES_A_STEP)]
                 losses += self._step(some, self._pace(lines), pool)
@@ -122,6 +119,13 @@ class Trainer:
         torch.nn.utils.clip_grad_norm_(self._parameters, 2.0 * len(batches))
         self._optimiser.step(pace, pool.map)
         return list(losses)
+
+
+def _load(batches: Batches, workers: int) -> Generator[Batch]:
+    """Closing it ends the generating processes."""
+    yield from DataLoader(
+        batches, None, num_workers=workers, prefetch_factor=64, multiprocessing_context="spawn"
+    )
 
 
 def _cpu_seconds() -> float:
