@@ -34,8 +34,8 @@ methods = ["words", "class-distance"]
 [scenes]
 count = 0
 [lines]
-samples = 12
-tests = 12
+samples = 6
+tests = 0
 [words]
 copies = 8
 passes = 1

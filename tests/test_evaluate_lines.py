@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from flow_helpers import make_project
 from test_read import line
 
 import glyphparts
@@ -45,7 +46,17 @@ def test_a_model_and_given_answers_are_scored(table, tmp_path, prefect_server):
     page = Path(summary.report).read_text()
     assert "<mark>&lt;b&gt;</mark>Market" in page
     edits = pd.read_parquet(Path(summary.report).with_name("figures") / "line_edits.parquet")
-    assert ["read", "5", "4"] in edits[["name", "written", "read"]].to_numpy().tolist()
+    assert ["5", "4", 1] in edits[["written", "read", "count"]].to_numpy().tolist()
+
+
+def test_a_run_reads_generated_lines_and_promotion_counts_them(tmp_path, prefect_server):
+    project = make_project(tmp_path, train=2)
+    first = glyphparts.run(project, methods="words", lines={"samples": 100, "tests": 30})
+    (scores,) = first.lines
+    assert (scores["data"], scores["cer"] < 30) == ("test lines", True)
+    assert all("rate" in each for each in first.results)
+    second = glyphparts.run(project, methods="words", lines={"samples": 101, "tests": 30})
+    assert "on the validation lines" in second.promotion.reason
 
 
 def test_without_data_nothing_starts(tmp_path):

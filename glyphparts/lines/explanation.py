@@ -23,7 +23,7 @@ _LEGEND = (
 
 
 def save_explanation(folder: Path, page: Page, pixels: Pixels, reading: Reading) -> None:
-    with publish_file(folder / explanation_name(page, pixels)) as file:
+    with publish_file(folder / explanation_name(page, pixels), sync=False) as file:
         draw_explanation(pixels, reading).save(file, "PNG")
 
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -72,12 +72,12 @@ def draw_lines(faces: Sequence[Shard[pa.Table]], count: int, name: str, seed: in
         lines += islice(
             generate_lines([read_glyphs(face)], _TEST_MIX, dice, roll_call=False), count
         )
-    return line_pictures(lines)
+    rows = [picture_row(written_text(each), each.image) for each in lines]
+    return pa.Table.from_pylist(rows, PICTURES)
 
 
-def line_pictures(lines: Iterable[LineImage]) -> pa.Table:
-    texts = (("".join(x.labels[i] for i in logical_order(x.labels)), x.image) for x in lines)
-    return pa.Table.from_pylist([picture_row(normalised(t), image) for t, image in texts], PICTURES)
+def written_text(line: LineImage) -> str:
+    return normalised("".join(line.labels[i] for i in logical_order(line.labels)))
 
 
 def evaluate_lines(

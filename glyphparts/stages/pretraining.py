@@ -11,17 +11,17 @@ import pyarrow as pa
 
 from glyphparts.config import Config
 from glyphparts.errors import UsageError
+from glyphparts.glyph import Pixels
 from glyphparts.lines.network import PACKAGED_NETWORK
 from glyphparts.publish import publish_file
 from glyphparts.stages.catalogue import catalogue_faces
-from glyphparts.stages.evaluate_lines import line_pictures
-from glyphparts.stages.pictures import PICTURES
+from glyphparts.stages.evaluate_lines import written_text
+from glyphparts.stages.pictures import PICTURES, picture_row
 from glyphparts.stages.queries import Query, QuerySet
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import Parquet
 from glyphparts.storage.model_file import read_model, write_model
-from glyphparts.storage.shards import Shard
 from glyphparts.storage.workspace import Workspace
 from glyphparts.training.faces import FaceAssessor, TrainingFace
 from glyphparts.training.lines import PretrainingLines
@@ -84,12 +84,11 @@ def fresh_lines(runner: Runner, faces: Sequence[TrainingFace], count: int) -> Qu
     """Lines like the training ones, each with its writing system as its source."""
     source = PretrainingLines(faces, _TEST_SEED)
     drawn = list(islice((each for each in iter(source, None) if each[0]), max(count, 1)))
-    table = line_pictures(line for _, line in drawn)
-    shard: Shard[pa.Table] = runner.run_one(keep_lines(table.to_pylist()))
+    shard = runner.run_one(keep_lines([(written_text(line), line.image) for _, line in drawn]))
     queries = (Query(writing, writing, 0, row) for row, (writing, _) in enumerate(drawn))
     return QuerySet("new generated lines", (shard,), tuple(queries))
 
 
 @stage("line-queries", format=Parquet(PICTURES))
-def keep_lines(rows: Sequence[dict[str, object]]) -> pa.Table:
-    return pa.Table.from_pylist(list(rows), PICTURES)
+def keep_lines(lines: Sequence[tuple[str, Pixels]]) -> pa.Table:
+    return pa.Table.from_pylist([picture_row(*each) for each in lines], PICTURES)
