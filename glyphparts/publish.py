@@ -12,7 +12,7 @@ from typing import IO
 def publish_file(path: Path, sync: bool = True) -> Iterator[IO[bytes]]:
     """Write a local file aside and rename it, so that readers see all of it or none.
 
-    Without `sync`, a power cut may empty it. That suits only what is checked and made again.
+    Without `sync`, a power cut may empty it. That suits only what is easily made again.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")

@@ -5,11 +5,14 @@ import fcntl
 import io
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from glyphparts import load_model
+from glyphparts.api.drawings import Drawings
 from glyphparts.errors import ModelError
 from glyphparts.storage import model_file
 from glyphparts.storage.formats import ARRAYS
@@ -98,6 +101,12 @@ def test_a_file_is_synced_before_its_rename_and_its_folder_after(tmp_path, monke
     order = [(status.st_ino, renamed) for status, renamed in synced]
     assert order == [(path.stat().st_ino, False), (tmp_path.stat().st_ino, True)]
     assert synced[0][0].st_size == len(b"whole")
+
+
+def test_a_drawing_of_each_image_does_not_wait_for_the_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", failing(errno.EIO))
+    Drawings(tmp_path).save(Image.new("L", (4, 4)), "a", SimpleNamespace(name="a.png", page=None))
+    assert (tmp_path / "a.spotted.png").is_file()
 
 
 def test_a_file_url_is_the_local_folder(tmp_path):

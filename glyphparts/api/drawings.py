@@ -34,5 +34,5 @@ class Drawings:
         number = f".page{page.page}" if page.page else ""
         is_photograph = page.name.lower().endswith((".jpg", ".jpeg", ".heic"))
         suffix, format = (".jpg", "JPEG") if is_photograph else (".png", "PNG")
-        with publish_file(self._folder / f"{stem}{number}{_DRAWN}{suffix}") as file:
+        with publish_file(self._folder / f"{stem}{number}{_DRAWN}{suffix}", sync=False) as file:
             picture.save(file, format, quality=90, compress_level=3)

@@ -40,7 +40,8 @@ class Explainer:
         """Write the picture for a page's winner and runner-up, unless it has no answer."""
         shown = [(c, share) for c, share in zip(classes, confidences, strict=True) if c >= 0]
         if shown and page.pixels is not None:
-            with publish_file(self._folder / explanation_name(page, page.pixels)) as file:
+            path = self._folder / explanation_name(page, page.pixels)
+            with publish_file(path, sync=False) as file:
                 self.draw(page.pixels, shown).save(file, "PNG")
 
     def match(self, pixels: Pixels, number: int) -> tuple[Floats, list[Pixels]]:
