@@ -4,11 +4,11 @@ Nothing here deletes a model, and `current.model` is replaced only once its cont
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from pydantic import BaseModel, ValidationError
 
-from glyphparts.errors import UsageError
+from glyphparts.errors import ModelError, UsageError
 from glyphparts.progress import log
 from glyphparts.storage.formats import MODEL
 from glyphparts.storage.ledger import FORMAT_VERSION, KEPT_FILE, Candidate, Ledger
@@ -25,8 +25,8 @@ class _Versioned(BaseModel):
 
 
 def read_ledger(workspace: Workspace) -> Ledger:
-    """Writes nothing, unless the ledger is lost and has to be made again."""
-    if ledger := _load(workspace):
+    """Writes nothing, unless the ledger is lost, or has fallen behind `current.model`."""
+    if (ledger := _load(workspace)) and not _is_behind(workspace, ledger):
         return ledger
     with edit_ledger(workspace) as ledger:
         return ledger
@@ -64,7 +64,11 @@ def keep_copy(workspace: Workspace, source: str, candidate: Candidate) -> str:
     """The file's name holds its content's hash, so it never replaces another model."""
     content_hash = workspace.content_hash(source)
     if candidate.file is None or content_hash != candidate.content_hash:
-        candidate.file = f"models/{candidate.run}-{content_hash}.model"
+        candidate.file = _kept_name(candidate.run, content_hash)
+    elif _read(workspace, candidate.file):  # no damage, but the user's work, as by `teach --out`
+        aside = _kept_name(new_run_id(), workspace.content_hash(candidate.file))
+        workspace.copy(candidate.file, aside)
+        log.warning("%s was changed, and is now %s", *map(workspace.url, (candidate.file, aside)))
     workspace.copy(source, candidate.file)
     return candidate.file
 
@@ -76,6 +80,12 @@ def is_kept(workspace: Workspace, candidate: Candidate) -> bool:
 def locate_model(workspace: Workspace, candidate: Candidate) -> str | None:
     """Its kept file, or else its shard."""
     return next(filter(workspace.exists, filter(None, [candidate.file, candidate.model])), None)
+
+
+def peek_model(workspace: Workspace, candidate: Candidate | None) -> Model | None:
+    """Unlike `cache_model`, it keeps no model that was rejected or that the user has removed."""
+    name = locate_model(workspace, candidate) if candidate else None
+    return _read(workspace, name) if name else None
 
 
 def cache_model(workspace: Workspace, candidate: Candidate | None) -> Shard[Model] | None:
@@ -97,6 +107,16 @@ def _load(workspace: Workspace) -> Ledger | None:
     except (FileNotFoundError, ValidationError):
         return None
     return ledger
+
+
+def _is_behind(workspace: Workspace, ledger: Ledger) -> bool:
+    """Whether `current.model` is a sound model other than the one that the ledger names."""
+    current = ledger.find(ledger.current)
+    if current and current.content_hash in (None, _hash(workspace, CURRENT_MODEL)):
+        return False  # a ledger of format 1 has no hashes to tell by
+    with suppress(ModelError):  # a newer release's stops a run, which the history must still show
+        return _read(workspace, CURRENT_MODEL) is not None
+    return False
 
 
 def _reconstruct(workspace: Workspace) -> Ledger:
@@ -169,6 +189,10 @@ def _found(run: str, content_hash: str, where: str, classes: int = 0) -> Candida
     promotion = Promotion(outcome="promoted", reason=f"it was found {where}")
     shard = f"shards/model/{content_hash}.model"
     return Candidate(run=run, model=shard, classes=classes, promotion=promotion)
+
+
+def _kept_name(run: str, content_hash: str) -> str:
+    return f"models/{run}-{content_hash}.model"
 
 
 def _hash(workspace: Workspace, name: str) -> str | None:

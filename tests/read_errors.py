@@ -61,14 +61,14 @@ class PromotedModels:
             copy = Path(folder, "workspace")
             ignored = shutil.ignore_patterns("prefect", "shards", "*.partial")
             shutil.copytree(self.workspace, copy, ignore=ignored)
-            ledger, found = {each.run for each in glyphparts.list_models(copy)}, []
+            found = []
             for run, content in self.known.items():
                 assert _rolled_back(run, copy) == content, run
-            # Listed last: if a fault came between `current.model` and the ledger, they now agree.
             for each in glyphparts.list_models(copy):
                 if each.outcome == "promoted" and each.run not in self.known:
                     content = _rolled_back(each.run, copy)
-                    if each.run in ledger:
+                    # One that the ledger had missed has an id that only this copy knows.
+                    if (self.workspace / "models" / Path(each.path).name).exists():
                         self.known[each.run] = content
                     found.append(content)
         assert current.read_bytes() in (*self.known.values(), *found)

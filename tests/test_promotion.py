@@ -254,3 +254,53 @@ def test_a_model_that_reads_lines_clearly_worse_is_rejected(tmp_path, monkeypatc
     offer(tmp_path, OLDER)
     decided = offer(tmp_path, NEWER, QuerySet("validation lines", queries=(None,))).promotion
     assert (decided.outcome, "on the validation lines" in decided.reason) == (expected, True)
+
+
+@pytest.mark.parametrize("change", ["roll back", "promote"])
+def test_the_model_in_use_is_listed_as_current_after_a_fault_between_the_writes(
+    tmp_path, runs, monkeypatch, change
+):
+    write, best = Workspace.write, stand_in(answers(95))
+
+    def write_all_but_the_ledger(workspace, name, data):
+        if name == "models.json":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(workspace, name, data)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(Workspace, "write", write_all_but_the_ledger)
+        offer(tmp_path, best) if change == "promote" else glyphparts.roll_back(workspace=tmp_path)
+    assert current(tmp_path) == model_bytes(best if change == "promote" else OLDER)
+    (entry,) = (each for each in glyphparts.list_models(tmp_path) if each.current)
+    assert Path(entry.path).read_bytes() == current(tmp_path)
+    assert glyphparts.roll_back(entry.run, tmp_path) == entry.run
+
+
+def test_listing_leaves_a_half_copied_current_model_alone(tmp_path, runs):
+    (tmp_path / "current.model").write_bytes(half := model_bytes(WORSE)[:100])
+    assert glyphparts.list_models(tmp_path)[1].current and current(tmp_path) == half
+
+
+@pytest.mark.parametrize(("right", "expected"), [(9, "promoted"), (8, "rejected")])
+def test_one_picture_is_no_clear_loss_however_few_there_are(tmp_path, monkeypatch, right, expected):
+    scores = [SimpleNamespace(predictions=answers(each)[:10]) for each in (right, 10)]
+    offer(tmp_path, OLDER)
+    for name in ("evaluate_trials", "evaluate_lines"):
+        monkeypatch.setattr(promotion, name, lambda *_: scores)
+    lines = QuerySet("validation lines", queries=(None,))
+    assert offer(tmp_path, NEWER, lines).promotion.outcome == expected
+
+
+def test_a_kept_model_that_the_user_taught_more_is_not_mended_away(tmp_path, runs, caplog):
+    taught = model_bytes(stand_in(answers(97)))
+    Path(glyphparts.list_models(tmp_path)[1].path).write_bytes(taught)
+    assert outcome(tmp_path, NEWER) == "unchanged"
+    assert kept(tmp_path) == {*BOTH, taught} and "was changed" in caplog.text
+
+
+def test_a_run_after_a_rollback_keeps_no_rejected_or_removed_model(tmp_path, runs):
+    offer(tmp_path, WORSE)
+    glyphparts.roll_back(workspace=tmp_path)
+    Path(glyphparts.list_models(tmp_path)[1].path).unlink()
+    assert outcome(tmp_path, stand_in(answers(20))) == "rejected"
+    assert kept(tmp_path) == {model_bytes(OLDER)}

@@ -1,10 +1,13 @@
 """Which model is the workspace's current one."""
 
+from collections.abc import Sequence
+
 from glyphparts.classification import DEFAULT_CROP_METHOD
 from glyphparts.errors import UsageError
 from glyphparts.inputs.charsets import Characters
 from glyphparts.lines import words as line_words
 from glyphparts.reports.metrics import Estimate, paired_difference
+from glyphparts.reports.results import Evaluation
 from glyphparts.stages.evaluate import Trial, evaluate_trials
 from glyphparts.stages.evaluate_lines import evaluate_lines
 from glyphparts.stages.pictures import PICTURES
@@ -13,7 +16,14 @@ from glyphparts.stages.runner import Runner
 from glyphparts.storage.formats import MODEL, Parquet
 from glyphparts.storage.ledger import Candidate, Ledger, Rollback
 from glyphparts.storage.model_file import Model
-from glyphparts.storage.model_store import cache_model, edit_ledger, is_kept, keep_copy, keep_model
+from glyphparts.storage.model_store import (
+    cache_model,
+    edit_ledger,
+    is_kept,
+    keep_copy,
+    keep_model,
+    peek_model,
+)
 from glyphparts.storage.runs import Promotion, read_runs
 from glyphparts.storage.shards import Shard
 from glyphparts.storage.workspace import Workspace
@@ -107,19 +117,21 @@ def _decide(
         listed = " ".join(lost[:12]) + (" ..." if len(lost) > 12 else "")
         counted = "1 class disappears" if len(lost) == 1 else f"{len(lost)} classes disappear"
         return Promotion(outcome="rejected", reason=f"{counted}: {listed}")
-    gain = _gain(runner, model, current, queries)
+    gain, clear = _gain(_on_crops(runner, model, current, queries), _CLEAR_LOSS)
     reason = f"{gain} against the current model, on the {queries.name} set"
-    if gain.high < -_TRAINING_NOISE or gain.value < -_CLEAR_LOSS:
+    if gain.high < -_TRAINING_NOISE or clear:
         return Promotion(outcome="rejected", reason=reason)
     earlier = _earlier_queries(runner.workspace, incumbent)
-    if earlier.queries and (gain := _gain(runner, model, current, earlier)).value < -_EARLIER_LOSS:
-        reason = f"{gain} on the current model's own validation set; check the fonts and labels"
-        return Promotion(outcome="rejected", reason=reason)
+    if earlier.queries:
+        gain, clear = _gain(_on_crops(runner, model, current, earlier), _EARLIER_LOSS)
+        if clear:
+            reason = f"{gain} on the current model's own validation set; check the fonts and labels"
+            return Promotion(outcome="rejected", reason=reason)
     if lines.queries:
         both = evaluate_lines(runner, {"new": model, "current": current}, [lines], Characters())
-        gain = paired_difference(*(each.predictions for each in both))
+        gain, clear = _gain(both, _CLEAR_LINE_LOSS)
         reason += f", and {gain} on the {lines.name}"
-        if gain.high < -_LINE_NOISE or gain.value < -_CLEAR_LINE_LOSS:
+        if gain.high < -_LINE_NOISE or clear:
             return Promotion(outcome="rejected", reason=reason)
     return Promotion(outcome="promoted", reason=reason)
 
@@ -128,17 +140,26 @@ def _renews_kept_out(workspace: Workspace, ledger: Ledger, model: Shard[Model]) 
     """The inputs of a model of format 1 now give one with line words, which has other bytes."""
     new = model.read()
     for name in ledger.kept_out:
-        shard = cache_model(workspace, ledger.find(name))
-        if shard and (old := shard.read()).sources and line_words.SECTION not in old.sections:
+        old = peek_model(workspace, ledger.find(name))
+        if old and old.sources and line_words.SECTION not in old.sections:
             same_settings = all(new.settings.get(key) == each for key, each in old.settings.items())
             if same_settings and (old.sources, old.classes) == (new.sources, new.classes):
                 return True
     return False
 
 
-def _gain(runner: Runner, new: Shard[Model], old: Shard[Model], queries: QuerySet) -> Estimate:
+def _gain(both: Sequence[Evaluation], margin: float) -> tuple[Estimate, bool]:
+    """The first's gain, and whether it is a clear loss: over `margin`, and over one picture."""
+    new, old = (each.predictions for each in both)
+    gain, lost = paired_difference(new, old), int(old["correct"].sum() - new["correct"].sum())
+    return gain, gain.value < -margin and lost > 1
+
+
+def _on_crops(
+    runner: Runner, new: Shard[Model], old: Shard[Model], queries: QuerySet
+) -> list[Evaluation]:
     trials = [Trial("", model, DEFAULT_CROP_METHOD, queries) for model in (new, old)]
-    return paired_difference(*(each.predictions for each in evaluate_trials(runner, trials)))
+    return evaluate_trials(runner, trials)
 
 
 def _labels(model: Shard[Model]) -> set[str]:
