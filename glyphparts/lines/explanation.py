@@ -18,7 +18,7 @@ _ZOOM, _WIDEST, _NARROWEST = 3, 4000, 640
 _CHOSEN, _OTHER, _BOX, _BLANK = "#12803c", "#777777", "#ff285a", "#dde2e8"
 _LEGEND = (
     "Each strip is one look at the line. A bar is the probability of a character at that step.\n"
-    "The green look gave the answer; red boxes are the characters' places."
+    "Under it stand the character and its nearest rival. The green look gave the answer."
 )
 
 
@@ -74,13 +74,11 @@ def _steps(look: Look, zoom: float) -> Image.Image:
         pen.rectangle((left, floor - _BARS, right, floor), _BLANK)
         pen.rectangle((left, floor - _BARS * share, right, floor), _OTHER)
     for each in look.decoded.characters:
-        middle, label = (each.step + 0.5) * step, "space" if each.label == SPACE else each.label
+        middle, label = (each.step + 0.5) * step, "gap" if each.label == SPACE else each.label
         is_plain = len(label) == 1 and label.isascii()
         pen.text((middle, floor + 3), _spell(label), "black", font if is_plain else small, "ma")
-        for rival, share in each.rivals[:1]:
-            pen.text(
-                (middle, floor + _CAPTION), f"{_spell(rival)} {share:.2f}", _OTHER, small, "ma"
-            )
+        for rival, _ in each.rivals[:1]:
+            pen.text((middle, floor + _CAPTION), _spell(rival), _OTHER, small, "ma")
     return picture
 
 

@@ -15,8 +15,9 @@ from glyphparts.storage.model_file import Model
 
 _SURE = (0.8, 0.5)  # no further look is taken: after the first one, and after a later one
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
+_STRAIGHTENED = 0.75
 _USUAL_LENGTH = 7
-_FIRST_WEIGHT = 0.5  # of a first look that the text fills, against a straightened one
+_FIRST_WEIGHT = 0.5  # of the first look, against a straightened one
 # The stretch and the margin of each further look.
 _FURTHER_LOOKS = ((1.0, 0.09), (1.25, 0.05), (0.85, 0.14))
 
@@ -69,7 +70,9 @@ class LineReader:
         looks = [self._look(grey, frame or Frame.of_box(0, 0, *grey.shape[::-1]))]
         best, confidence = _choose(looks)
         for stretch, margin in _FURTHER_LOOKS:
-            source = looks[1] if len(looks) > 1 and looks[1].band else looks[0]
+            # Each from the first straightened look that the text fills, so that errors do not add up.
+            seen = [each for each in looks if each.band] or looks
+            source = next((each for each in seen[1:] if each.fill > _STRAIGHTENED), seen[-1])
             if source.band is None or _is_settled(looks, confidence):
                 break
             looks.append(self._look(grey, source.band.tightened(source.frame, stretch, margin)))
@@ -95,7 +98,8 @@ def _is_settled(looks: list[Look], confidence: float) -> bool:
 
 def _choose(looks: list[Look]) -> tuple[Look, float]:
     """The look whose text all of them find likeliest, and its mean probability."""
-    weights = [_FIRST_WEIGHT * min(looks[0].fill, 0.75) ** 2 / 0.75**2] + [1.0] * (len(looks) - 1)
+    weights = [min(each.fill / _STRAIGHTENED, 1) ** 2 for each in looks]
+    weights[0] *= _FIRST_WEIGHT
     scored = []
     for candidate in {each.text: each for each in looks}.values():  # a later look is better placed
         shares = [each.decoded.probability(candidate.decoded) for each in looks]

@@ -36,6 +36,7 @@ SAMPLES = pa.schema(
     ]
 )
 _CHARACTERS_PER_SHARD = 1500
+_RARITY = 2.0  # in log odds, of an extra character; pretraining shows rare ones too often
 _REPLAYED = 0.5  # of the characters that a base's classes would get if they were taught now
 
 Shards = Sequence[Shard[pa.Table]]
@@ -172,6 +173,7 @@ def cluster_line_words(
     parts = parts_by_label(read_line_samples(samples))
     parts = {label: each for label, each in parts.items() if label in labels}
     own = pretrained[np.isin(pretrained.labels, list(wanted))]
+    own.biases[np.isin(own.labels, list(further))] -= _RARITY
     new = first_words(parts, own, known, count, seed, thread_map)
     heights = [extents.get(label, (np.nan, np.nan)) for label in new.labels.tolist()]
     return (known + replace(new, extents=np.array(heights, np.float32).reshape(-1, 2))).arrays()
