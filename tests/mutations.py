@@ -104,6 +104,7 @@ def write_originals(root):
     rows = "".join(f'{label}.png,"{label}"\r\n' for label in LABELS)
     (root / "table" / "labels.csv").write_text(f"Crops\npath,label\n{rows}")
     (root / "table" / "charset.txt").write_text("F7 は\u3099\nU+0041-U+004B\n", encoding="utf-8")
+    (root / "quick.toml").write_text("words.copies = 16\nlines.samples = 20\n")
     font, model = root / "font" / "plain.ttf", root / "model" / "a.model"
     assert run_command("teach", font, "--chars", LABELS, "--out", model) == 0
 
@@ -129,15 +130,20 @@ def run_case(root, kind, number):
         damaged.write_bytes(mutate_manifest(original, rng))
     else:
         damaged.write_bytes(mutate(original.read_bytes(), rng))
-    read, model, out = rng.choice(["classify", "spot"]), root / "model" / "a.model", root / "out"
+    read, model, out = (
+        rng.choice(["classify", "read", "spot"]),
+        root / "model" / "a.model",
+        root / "out",
+    )
+    teach = "teach", "--config", root / "quick.toml", "--out", out
     if kind == "image":
         status = run_command(read, damaged, "--model", model)
     elif kind == "model":
         status = run_command(read, root / "F.png", "--model", damaged)
     elif kind == "font":
-        status = run_command("teach", damaged, "--chars", LABELS, "--out", out)
+        status = run_command(*teach, damaged, "--chars", LABELS)
     elif original.suffix == ".csv":
-        status = run_command("teach", "--images", damaged, "--out", out)
+        status = run_command(*teach, "--images", damaged)
     else:
         status = run_command(read, root / "F.png", "--model", model, "--charset", damaged)
     damaged.unlink()

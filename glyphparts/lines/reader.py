@@ -15,7 +15,7 @@ from glyphparts.storage.model_file import Model
 
 _SURE = (0.8, 0.5)  # no further look is taken: after the first one, and after a later one
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
-_STRAIGHTENED = 0.75
+_STRAIGHTENED = 0.7
 _USUAL_LENGTH = 7
 _FIRST_WEIGHT = 0.5  # of the first look, against a straightened one
 # The stretch and the margin of each further look.
