@@ -124,6 +124,16 @@ def test_each_character_is_placed_at_its_middle_unless_it_shares_its_span():
     assert targets.tolist() == [BLANK, 5, BLANK, BLANK, FREE, FREE, FREE, BLANK, BLANK, BLANK, 8, 0]
 
 
-def test_a_right_to_left_line_is_turned_round_but_not_its_number():
-    seen = "12.5 םולש"
-    assert "".join(seen[i] for i in logical_order(seen)) == "שלום 12.5"
+@pytest.mark.parametrize(
+    ("seen", "written"),
+    [
+        ("12.5 CBA", "ABC 12.5"),
+        ("ED 50% CBA", "ABC 50% DE"),
+        ("FED new, york CBA", "ABC new, york DEF"),
+        ("they said BA DC to me", "they said CD AB to me"),
+        ("plain 12", "plain 12"),
+    ],
+)
+def test_right_to_left_text_is_turned_round_but_not_its_numbers(seen, written):
+    seen, written = (x.translate(str.maketrans("ABCDEF", "אבגדהו")) for x in (seen, written))
+    assert "".join(seen[i] for i in logical_order(seen)) == written

@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 import glyphparts
 from glyphparts.config import Config
 from glyphparts.errors import GlyphpartsError, UsageError
+from glyphparts.scenes.backgrounds import make_background
 from glyphparts.storage.model_file import BUNDLED_MODEL, write_model
 
 QUICK = Config(words={"copies": 8, "passes": 0.1})
@@ -226,3 +227,39 @@ def test_a_region_may_hold_several_lines(sans_font, spacing):
 def test_a_region_of_turned_text_is_left_to_the_spotter(sans_font):
     image = line(sans_font, "MARKET", 40, margin=30).rotate(90, expand=True)
     assert glyphparts.spot(image, regions=(0, 0, *image.size)).text == "MARKET"
+
+
+def test_regions_of_clutter_give_no_text():
+    scenery = make_background(480, 320, (), 1, np.random.default_rng(3))
+    boxes = [(x, y, 110, 30) for x in range(0, 480, 120) for y in range(0, 320, 40)]
+    assert sum(bool(each.text) for each in glyphparts.spot(scenery, regions=boxes).regions) <= 2
+
+
+def test_a_region_gives_only_allowed_characters_and_may_be_thin(sans_font):
+    image = line(sans_font, "HP 120")
+    whole, sliver = (0, 0, *image.size), (0, image.height - 1, 9999, 5)
+    assert glyphparts.spot(image, regions=whole, charset="digits").text == "120"
+    assert glyphparts.spot(image.resize((900, image.height)), regions=sliver).error is None
+
+
+def test_a_search_of_regions_finds_what_only_lines_can_hold(serif_font):
+    image = line(serif_font, "Total €45")
+    (hit,) = glyphparts.spot(image, regions=(0, 0, *image.size), find="€45")
+    assert hit.lines[0].text == "€45"
+
+
+def test_a_wide_blank_is_surely_blank(bundled):
+    assert bundled(np.full((32, 1500), 255, np.uint8)).confidence > 0.8
+
+
+def test_renaming_a_twin_leaves_the_class_whose_label_it_takes(sans_font, tmp_path):
+    out, beta = tmp_path / "m", "\N{GREEK CAPITAL LETTER BETA}"
+    glyphparts.teach(sans_font, chars="ABC" + beta, rename={beta: "A"}, out=out, config=QUICK)
+    assert glyphparts.read(line(sans_font, "AC CA"), out).text == "AC CA"
+
+
+def test_a_space_alone_cannot_be_taught(sans_font, tmp_path):
+    line(sans_font, "x").save(tmp_path / "a.png")
+    (tmp_path / "labels.csv").write_text("path,label\na.png,U+0020\n")
+    with pytest.raises(UsageError, match="white space"):
+        glyphparts.teach(images=tmp_path, out=tmp_path / "m", config=QUICK)

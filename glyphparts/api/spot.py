@@ -15,7 +15,7 @@ from glyphparts.api.drawings import Drawings
 from glyphparts.api.models import ModelSource, load_line_model, load_model
 from glyphparts.api.reading import Reader, with_options_of
 from glyphparts.errors import ImageError, UsageError
-from glyphparts.glyph import Pixels
+from glyphparts.glyph import CharacterClass, Pixels
 from glyphparts.inputs.charsets import resolve_characters
 from glyphparts.inputs.files import PathName
 from glyphparts.inputs.images import (
@@ -71,16 +71,17 @@ class Spotter(Reader[Job, SpotResult]):
         self.labels = [
             label for each in self.model.classes for label in filter(characters.allows, each.labels)
         ]
-        self._search = None
-        if find is not None:
-            base = "MODEL" if isinstance(model, Model) else os.fspath(model or "bundled")
-            self._search = Search(find, self.model.classes, characters, base)
         options = SpotOptions(min_size, max_angle)
         self._reader = SceneReader(self.model, method, characters, options, min_confidence)
         lines = LineReader(self.model, characters) if reads_lines else None
         self._read_region = RegionReader(self._reader, lines)
         if lines:
             self.labels = list(dict.fromkeys([*self.labels, *lines.labels]))
+        self._search = None
+        if find is not None:
+            base = "MODEL" if isinstance(model, Model) else os.fspath(model or "bundled")
+            known = [*self.model.classes, *map(CharacterClass, lines.labels if lines else ())]
+            self._search = Search(find, known, characters, base)
         self._drawings, self._workers = None if draw is None else Drawings(draw), workers
         twin: dict[str, Any]
         twin = {"chars": characters, "min_confidence": min_confidence, "find": find}

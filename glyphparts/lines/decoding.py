@@ -55,7 +55,8 @@ class Decoder:
     def __init__(
         self, words: LineWords, classes: Sequence[CharacterClass], allows: Callable[[str], bool]
     ) -> None:
-        twins = {label: each.labels for each in classes for label in each.labels}
+        twins = {label: each.labels for each in classes for label in each.twins}
+        twins |= {each.label: each.labels for each in classes}
         # The labels that each column may answer: several for twins.
         columns: dict[tuple[str, ...], int]
         columns = {(each,): i for i, each in enumerate((BLANK_LABEL, SPACE, UNKNOWN))}

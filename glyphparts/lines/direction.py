@@ -1,24 +1,30 @@
-"""From the order in which characters stand to the order in which they are written."""
+"""From the order in which characters stand to the order in which they are written.
 
+It undoes the usual cases of Unicode's bidirectional algorithm, which has no exact inverse.
+"""
+
+import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import groupby
+
+_KINDS = {"L": "L", "R": "R", "AL": "R", "EN": "0", "AN": "0", "ET": "%", "CS": ",", "ES": ","}
+_NUMBER = r"%*0+(?:,0+)*%*"
+# What keeps its order within right-to-left text, and what is turned round within other text
+_FORWARD = re.compile(rf"L(?:[^R]*(?:L|0%*))?|{_NUMBER}")
+_BACKWARD = re.compile(r"R(?:[^L]*R)?")
 
 
 def logical_order(labels: Sequence[str]) -> list[int]:
-    """Turn a mostly right-to-left line round, but not its numbers or its Latin words."""
-    kinds = [_direction(label) for label in labels]
-    if kinds.count("R") <= kinds.count("L") // 2:
-        return list(range(len(labels)))
-    padded = ["", *kinds, ""]
-    forward = [
-        kind == "L" or (not kind and padded[i] == padded[i + 2] == "L")
-        for i, kind in enumerate(kinds)
-    ]
-    runs = [(kept, list(run)) for kept, run in groupby(range(len(labels)), forward.__getitem__)]
-    return [i for kept, run in reversed(runs) for i in (run if kept else reversed(run))]
-
-
-def _direction(label: str) -> str:
-    kind = unicodedata.bidirectional(label[0])
-    return "R" if kind in ("R", "AL") else "L" if kind in ("L", "EN", "AN") else ""
+    """Turn right-to-left text round, but not the numbers or the Latin words within it."""
+    kinds = "".join(_KINDS.get(unicodedata.bidirectional(label[0]), " ") for label in labels)
+    order = list(range(len(labels)))
+    if "R" not in kinds:
+        return order
+    mostly = kinds.count("R") > kinds.count("L") // 2
+    for first, last in (
+        [(0, len(order))] if mostly else (x.span() for x in _BACKWARD.finditer(kinds))
+    ):
+        for start, end in (each.span() for each in _FORWARD.finditer(kinds, first, last)):
+            order[start:end] = order[start:end][::-1]
+        order[first:last] = order[first:last][::-1]
+    return order

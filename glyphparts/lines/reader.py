@@ -103,8 +103,9 @@ def _choose(looks: list[Look]) -> tuple[Look, float]:
     scored = []
     for candidate in {each.text: each for each in looks}.values():  # a later look is better placed
         shares = [each.decoded.probability(candidate.decoded) for each in looks]
-        if not candidate.text and candidate.band:  # it saw text, though it made out no character
-            shares = [each * (1 - candidate.band.presence) for each in shares]
+        if not candidate.text:  # the band says whether there is text, even where none is made out
+            shares = [1 - each.band.presence if each.band else 1.0 for each in looks]
+            shares = [0.0 if x.text else each for x, each in zip(looks, shares, strict=True)]
         # By cube roots, so that agreement counts for more than one look's certainty.
         support = sum(w * each ** (1 / 3) for w, each in zip(weights, shares, strict=True))
         mean = sum(w * each for w, each in zip(weights, shares, strict=True)) / sum(weights)

@@ -110,7 +110,7 @@ def _rivals(words: LineWords, owners: np.ndarray, count: int) -> np.ndarray:
     centres = np.zeros((count, words.vectors.shape[1]), np.float32)
     np.add.at(centres, owners, words.vectors)
     centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-9
-    most = min(_RIVALS, count) - 1
+    most = min(_RIVALS, count - 1)
     blocks = np.array_split(centres, count // 1024 + 1)
     near = [np.argpartition(-each @ centres.T, most, axis=1)[:, : _RIVALS + 1] for each in blocks]
     return np.column_stack([np.arange(count), np.concatenate(near)])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from glyphparts.errors import UsageError
 from glyphparts.glyph import Glyph
 from glyphparts.lines import strip
 from glyphparts.lines.alignment import BLANK, FREE, step_targets
@@ -39,8 +40,11 @@ def generate_lines(
 ) -> Iterator[LineImage]:
     """Endless pictures of made-up text, in each face in turn."""
     generate = LineGenerator(dice)
-    typefaces = [GlyphFace(glyphs, dice) for glyphs in faces]
+    inked = ([each for each in glyphs if not each.label.isspace()] for glyphs in faces)
+    typefaces = [GlyphFace(glyphs, dice) for glyphs in inked if glyphs]
     texts = [MadeUpText(face.glyphs, dice, roll_call) for face in typefaces]
+    if not typefaces:
+        raise UsageError("white space is no character; give the images other labels")
     while True:
         for face, make_text in zip(typefaces, texts, strict=True):
             text = make_text()
@@ -58,6 +62,7 @@ def describe_lines(
 ) -> Iterator[Sample]:
     """Samples that hold about so many characters in all."""
     dice, rng = Dice(seed), np.random.default_rng(seed)
+    dice.seed_kernels()
     lines = generate_lines(faces, TEACHING_MIX, dice)
     while characters > 0:
         line = without_text(dice) if dice.chance(_WITHOUT_TEXT) else next(lines)

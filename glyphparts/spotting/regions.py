@@ -1,21 +1,24 @@
 """Reading a rectangle that is known to hold text, with the line reader."""
 
+from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from glyphparts.errors import ImageError
 from glyphparts.glyph import Pixels
+from glyphparts.lines.decoding import UNKNOWN
 from glyphparts.lines.framing import Frame
-from glyphparts.lines.reader import LineReader, Reading
-from glyphparts.lines.results import Character, Line
+from glyphparts.lines.reader import LineReader
+from glyphparts.lines.results import Character, Line, Word
 from glyphparts.lines.rows import VALLEYS, find_rows
 from glyphparts.lines.strip import to_grey
 from glyphparts.spotting.reader import SceneReader, keep_characters
 from glyphparts.spotting.results import Box, Region
 
 _MAX_MARGIN = 24  # pixels around a region, so that a tight one does not cut its characters
-_LEGIBLE = 0.7  # the mean confidence of a row's characters
+_LEGIBLE = 0.75  # the mean confidence of a row's characters
 _DOUBTFUL = 0.85
 _LEAST_FILL = 0.25  # of a region's height, that its lines must take to be all that it holds
 
@@ -50,25 +53,39 @@ class RegionReader:
             spotted = keep_characters(self._scenes.find_lines(window), within)
             spotted = self._scenes.texts(spotted) or spotted
             lines = max(lines, spotted, key=_evidence)
-        return Region(box, tuple(keep_characters(lines, self._scenes.finish)))
+        return Region(box, tuple(keep_characters(map(_allowed, lines), self._scenes.finish)))
 
     def _read_rows(self, window: Pixels, box: Box) -> list[Line]:
         if self._lines is None:
             return []
         grey = to_grey(window)
         inside = grey[box.y : box.y + box.height, box.x : box.x + box.width]
-        best = _lines_of([self._lines(grey, Frame.of_box(*box))])
+        best = self._read(grey, [box])
         for rows in dict.fromkeys(tuple(find_rows(inside, each)) for each in VALLEYS):
             if _explain(best, box) and len(rows) <= len(best):
                 break
-            frames = (Frame.of_box(box.x, box.y + top, box.width, end - top) for top, end in rows)
-            apart = _lines_of([self._lines(grey, frame) for frame in frames])
-            best = max(best, [x for x in apart if x.confidence > _LEGIBLE], key=_evidence)
+            boxes = [Box(box.x, box.y + top, box.width, end - top) for top, end in rows]
+            best = max(best, self._read(grey, boxes), key=_evidence)
         return best
 
+    def _read(self, grey: Pixels, boxes: list[Box]) -> list[Line]:
+        """Only what is legible, as the reader makes something of any clutter."""
+        assert self._lines
+        lines = []
+        for box in boxes:
+            with suppress(ImageError):  # too thin to be text
+                lines.append(self._lines(grey, Frame.of_box(*box)).line)
+        return [line for line in lines if line and line.confidence > _LEGIBLE]
 
-def _lines_of(readings: list[Reading]) -> list[Line]:
-    return [each.line for each in readings if each.line]
+
+def _allowed(line: Line) -> Line:
+    """As with the spotter, a character that is not allowed is left out, and leaves a gap."""
+    runs = (
+        run for word in line.words for run in groupby(word.characters, lambda c: c.label != UNKNOWN)
+    )
+    return Line(
+        tuple(Word(tuple(characters)) for known, characters in runs if known), line.vertical
+    )
 
 
 def _evidence(lines: list[Line]) -> float:

@@ -169,6 +169,7 @@ def cluster_line_words(
         raise UsageError(f"lines.extra: the line network has no word for {min(unknown)}")
     if fold_case:
         pretrained = pretrained.renamed({x: fold_label(x) for x in pretrained.labels.tolist()})
+        further = set(map(fold_label, further))
     wanted = (labels | further) - set(known.labels.tolist())
     parts = parts_by_label(read_line_samples(samples))
     parts = {label: each for label, each in parts.items() if label in labels}

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 CHECKPOINT = "pretraining/checkpoint.pt"
 NETWORK = "pretraining/line-network.model"
-_TEST_SEED = -1  # no run trains on it
+_TEST_SEED = 2**63  # no run trains on it
 
 
 def check_pretraining(workspace: Workspace) -> None:

@@ -30,9 +30,14 @@ def rename_classes(model: Model, renames: Mapping[str, str]) -> Model:
         relabelled[each.label] = first
         _, *twins = dict.fromkeys([first, *(new.get(twin, twin) for twin in each.twins)])
         classes.append(CharacterClass(first, each.name, tuple(twins)))
+    # A twin that takes another class's label is still drawn as its own class is.
+    firsts = {each.label for each in classes}
+    for old, each in zip(model.classes, classes, strict=True):
+        relabelled |= {twin: each.label for twin in old.twins if new.get(twin) in firsts}
     sections = dict(model.sections)
     if line_words.SECTION in sections:
         taught = line_words.LineWords.from_arrays(sections[line_words.SECTION])
+        relabelled.pop(" ", None)  # the gaps between words, whatever a class of that label becomes
         sections[line_words.SECTION] = taught.renamed(relabelled).arrays()
     return _join_namesakes(replace(model, classes=tuple(classes), sections=sections))
 
