@@ -23,7 +23,7 @@ TEACHING_MIX = Mix(
     screens=0.15, prints=0.25, dots=0, overlays=0.25, blocky=0, letterspaced=0.04, loose=0.05
 )
 _BLANKS_KEPT = 0.3
-_WITHOUT_TEXT = 0.01
+_WITHOUT_TEXT = 0.03
 
 
 @dataclass(frozen=True, slots=True, eq=False)

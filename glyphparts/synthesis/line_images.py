@@ -114,12 +114,15 @@ def screenshot(line: SetLine, dice: Dice) -> LineImage:
 
 def without_text(dice: Dice) -> LineImage:
     """Paper, clutter and edges alone."""
-    length = dice.ratio(1, 6)
+    length = dice.ratio(1, 9)
     view = choose_view(length, (9, 9), True, _HEIGHT, dice)
     x, y = view.flat_grid()
     image = _staged(np.zeros_like(x), x, y, length, False, Conditions(loose=True), dice)
     none = np.zeros((4, 0), np.float32)
-    return LineImage(_captured(image, 0.3, 1, dice), (), none[:2].T, none)
+    if dice.chance(0.45):
+        image += _cluttered(image, dice)
+    captured = np.zeros(x.shape, np.uint8) if dice.chance(0.08) else _captured(image, 0.3, 1, dice)
+    return LineImage(captured, (), none[:2].T, none)
 
 
 def as_blocks(line: SetLine, zoom: int) -> SetLine:

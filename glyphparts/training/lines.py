@@ -17,7 +17,7 @@ from glyphparts.synthesis.shaping import FontFace
 from glyphparts.training.corpus import Writing, is_latin, writings
 from glyphparts.training.faces import TrainingFace
 
-_WITHOUT_TEXT = 0.012
+_WITHOUT_TEXT = 0.03
 _MIXES = {
     "segments": Mix(screens=0.03, prints=0.02, dots=0, overlays=0),
     "polytonic": Mix(screens=0.05, prints=0.6, dots=0, loose=0.1),
