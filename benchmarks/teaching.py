@@ -40,7 +40,7 @@ def time_table(bench: Bench) -> Table:
     return table
 
 
-def _icons(font: Path) -> str:
+def some_icons(font: Path) -> str:
     """Some of a font's icons, evenly spread over it."""
     face = read_faces(font)[0]
     labels = [glyph.label for glyph in render_glyphs(face, face.coverage)[0]]
@@ -83,7 +83,7 @@ def taught_font_table(bench: Bench) -> Table:
     for name, characters in _TAUGHT_FONTS.items():
         with table.optional():
             font = bench.font(name)
-            glyphparts("teach", font, "--chars", characters or _icons(font), "--out", out)
+            glyphparts("teach", font, "--chars", characters or some_icons(font), "--out", out)
             labels = [each.label for each in read_model(out).classes]
             crops = _degraded_set(bench, font, labels)
             right, _ = classify(crops, out, limited=False)
@@ -99,7 +99,7 @@ def extension_table(bench: Bench) -> Table:
         ["Set", "Before", "After"],
     )
     font, base, out = bench.font(_ICON_FONT), model(bench, "bundled"), bench.scratch / "more.model"
-    icons = _icons(font)
+    icons = some_icons(font)
     glyphparts("teach", font, "--chars", icons, "--base", base, "--out", out)
     for crops in crop_sets(bench):
         if crops.is_latin:

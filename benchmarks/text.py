@@ -13,6 +13,7 @@ from benchmarks.harness import Bench, once
 from benchmarks.models import model
 from benchmarks.processes import cpu_clock
 from benchmarks.table import Table
+from benchmarks.teaching import some_icons
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.images import read_image
 from glyphparts.inputs.labels import read_transcribed_images
@@ -31,10 +32,12 @@ _SETS = {
     "pixel-game": ("pixel-game", "exact"),
     "greek": ("greek", "cer"),
 }
+_RUNES = "NotoSansRunic-Regular.ttf"
 _NEW_SCRIPTS = {
-    "Runes": ("NotoSansRunic-Regular.ttf", "U+16A0-U+16EA"),
+    "The Elder Futhark": (_RUNES, "ᚠᚢᚦᚨᚱᚲᚷᚹᚺᚾᛁᛃᛇᛈᛉᛊᛏᛒᛖᛗᛚᛜᛞᛟ"),
+    "Every rune, some of them nearly alike": (_RUNES, "U+16A0-U+16EA"),
     "Glagolitic": ("NotoSansGlagolitic-Regular.ttf", "U+2C30-U+2C5E"),
-    "Icons": ("FontAwesome.otf", "U+F000-U+F03F"),
+    "Icons, which touch each other": ("FontAwesome.otf", ""),
 }
 _LINES = 400
 
@@ -135,7 +138,9 @@ def new_script_table(bench: Bench) -> Table:
     for name, (file, characters) in _NEW_SCRIPTS.items():
         with table.optional():
             font, rng = bench.font(file), np.random.default_rng(0)
-            taught = glyphparts.teach(font, chars=characters, out=bench.scratch / "script.model")
+            taught = glyphparts.teach(
+                font, chars=characters or some_icons(font), out=bench.scratch / "script.model"
+            )
             labels = [each.label for each in taught.classes]
             truth = [
                 " ".join("".join(rng.choice(labels, size)) for size in rng.integers(2, 7, words))

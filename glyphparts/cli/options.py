@@ -38,7 +38,7 @@ Workers = Annotated[
 ]
 ModelPath = Annotated[
     Path | None,
-    Option("--model", metavar="MODEL", help="A model file.  [default: the bundled ASCII model]"),
+    Option("--model", metavar="MODEL", help="A model file.  [default: the bundled model]"),
 ]
 WorkspaceLocation = Annotated[
     str | None,

@@ -78,7 +78,7 @@ def evaluate(
             "--model",
             metavar="MODEL",
             help="A file, or `current` for the workspace's. Repeatable.  "
-            "[default: the bundled ASCII model]",
+            "[default: the bundled model]",
         ),
     ] = None,
     predictions: Annotated[

@@ -78,7 +78,8 @@ class LocalRansac:
     def _boxes_of(self, reference: int, source: Points, target: Points) -> Iterator[Box]:
         """RANSAC on each feature that is matched to one reference, with the nearest such others."""
         tolerance, section = self._settings.tolerance, self._section
-        nearest = faiss.knn(target, target, self._size)[1]
+        points = target.astype(np.float32)
+        nearest = faiss.knn(points, points, self._size)[1]
         nearest = np.unique(np.sort(nearest), axis=0)
         fitted = fit_neighbourhoods(source[nearest], target[nearest], self._triples, tolerance)
         for pose, inliers, residual in zip(*fitted, strict=True):

@@ -191,7 +191,8 @@ def _neighbours(
 def _rule(y: Floats, baseline: float, pixels: float, dice: Dice) -> Floats:
     """An underline or a strike."""
     level = baseline + (dice.uniform(0.04, 0.2) if dice.chance(0.7) else -dice.uniform(0.25, 0.4))
-    return np.clip(0.5 + (dice.uniform(0.015, 0.045) - np.abs(y - level)) * pixels, 0, 1)
+    inside = (dice.uniform(0.015, 0.045) - np.abs(y - level)) * pixels
+    return cast(Floats, np.clip(0.5 + inside, 0, 1))
 
 
 def _styled(ink: Floats, harshness: float, dice: Dice) -> Floats:
