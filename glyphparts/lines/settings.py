@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+_MOST_CHARACTERS, _FEWEST_OF_A_CLASS = 40_000, 12
+
 
 @dataclass(frozen=True)
 class LineSettings:
@@ -25,4 +27,5 @@ class LineSettings:
         """How many to generate in all. The time grows far more slowly than the classes or faces."""
         if self.samples:
             return self.samples * classes
-        return max(round(1200 * classes**0.5 * min(glyphs / classes, 81) ** 0.25), 12 * classes)
+        wanted = round(1200 * classes**0.5 * min(glyphs / classes, 81) ** 0.25)
+        return max(min(wanted, _MOST_CHARACTERS), _FEWEST_OF_A_CLASS * classes)
