@@ -74,7 +74,7 @@ def rate_table(bench: Bench) -> Table:
     table = Table(
         "`loose` is the per cent of texts whose letters and digits are right, with case folded, "
         "`exact` the per cent that are wholly right, and `cer` the character error rate, for which "
-        "lower is better. The peers are limited to each set's characters, and glyphparts is not. "
+        "lower is better. PP-OCR is limited to each set's characters, and the others are not. "
         "Settings were chosen on the even-numbered images, so the odd-numbered are given apart.",
         ["Set", "Images", "Model", "Measure", "glyphparts", "Odd-numbered", "PP-OCR", "Tesseract"],
     )

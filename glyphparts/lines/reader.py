@@ -70,7 +70,7 @@ class LineReader:
         looks = [self._look(grey, frame or Frame.of_box(0, 0, *grey.shape[::-1]))]
         best, confidence = _choose(looks)
         for stretch, margin in _FURTHER_LOOKS:
-            # Each from the first straightened look that the text fills, so that errors do not add up.
+            # From the first straightened look that the text fills, so that errors do not add up.
             seen = [each for each in looks if each.band] or looks
             source = next((each for each in seen[1:] if each.fill > _STRAIGHTENED), seen[-1])
             if source.band is None or _is_settled(looks, confidence):

@@ -1,4 +1,4 @@
-"""Tesseract on characters and lines: dark on white, and limited to the allowed labels."""
+"""Tesseract on characters and lines: dark on white, in the language of the allowed labels."""
 
 import zlib
 from collections.abc import Iterable, Sequence
@@ -50,7 +50,7 @@ def classify(images: Sequence[Pixels], labels: Sequence[str]) -> list[PeerAnswer
 
 
 def read(images: Sequence[Pixels], labels: Sequence[str]) -> list[PeerAnswer]:
-    table = _run(map(_on_white, images), [*labels, " "], _ONE_LINE) if len(images) else ""
+    table = _run(map(_on_white, images), labels, _ONE_LINE) if len(images) else ""
     return [
         PeerAnswer(" ".join(text for text, _ in words), min((c for _, c in words), default=0.0))
         for words in _words_by_page(table, len(images))
@@ -60,7 +60,8 @@ def read(images: Sequence[Pixels], labels: Sequence[str]) -> list[PeerAnswer]:
 def _run(images: Iterable[Pixels], labels: Sequence[str], mode: str) -> str:
     language = _language_data(labels).stem
     settings = {
-        "tessedit_char_whitelist": "".join(labels),
+        # A whitelist costs a line its spaces.
+        "tessedit_char_whitelist": "" if mode == _ONE_LINE else "".join(labels),
         "tessedit_do_invert": 0,  # the polarity is settled, and a second try doubles the time
         "tessedit_create_tsv": 1,
     }
