@@ -16,7 +16,8 @@ def build(results: Results) -> Section | None:
         return None
     curve, (tested, *_) = pd.DataFrame(results.learning_curve), results.lines
     series = {
-        name: list(zip(curve["lines"], curve[key], strict=True)) for key, name in _LOSSES.items()
+        name: list(zip(curve["lines"] / 1000, curve[key], strict=True))
+        for key, name in _LOSSES.items()
     }
     scripts = [
         {"writing": name, "lines": len(own), **summarise_lines(own)}
@@ -24,7 +25,7 @@ def build(results: Results) -> Section | None:
     ]
     pictures = map(tested.picture, range(min(_SHOWN, len(tested.predictions))))
     view = {
-        "curves": make_chart(series, "lines seen", "loss", log_x=True),
+        "curves": make_chart(series, "thousands of lines seen", "loss", log_x=True),
         "last": results.learning_curve[-1],
         "samples": [thumbnail_uri(each, 480) for each in pictures if each is not None],
     }
