@@ -31,9 +31,9 @@ def test_training_can_go_on_from_the_packaged_network_and_runs_as_it_does(sans_f
     parts, band = (each[0].detach().numpy() for each in learner.network(torch.from_numpy(inputs)))
     again = export_network(learner, [inputs], {})
     for model in (packaged, again):  # their graphs are rounded to integers
-        steps = OnnxNetwork(model.sections["line-network"])(strip)
-        assert (steps.parts * parts).sum(axis=1).min() > 0.95
-        assert np.abs(steps.band - band)[:, 1:].mean() < 0.02
+        own_parts, own_band = OnnxNetwork(model.sections["line-network"]).describe(strip)
+        assert (own_parts * parts).sum(axis=1).min() > 0.95
+        assert np.abs(own_band - band)[:, 1:].mean() < 0.02
     old, new = (each.sections["line-words"]["vectors"] for each in (packaged, again))
     np.testing.assert_allclose(old, new, atol=0.02)
 

@@ -13,7 +13,6 @@ from glyphparts.inputs.files import PathName
 from glyphparts.inputs.images import ImageSource, ImageSources, Page, name_sources, source_pages
 from glyphparts.lines import reader
 from glyphparts.lines.results import ReadResult
-from glyphparts.lines.strip import to_grey
 
 _BATCH = 16  # sources that one thread takes at a time
 
@@ -58,7 +57,7 @@ class LineReader(Reader[Batch, ReadResult]):
         if page.pixels is None:
             return ReadResult(page.name, page.page, error=page.error)
         try:
-            reading = self._reader(to_grey(page.pixels))
+            reading = self._reader(page.pixels)
         except ImageError as error:
             return ReadResult(page.name, page.page, error=str(error))
         if self._explain:

@@ -42,12 +42,14 @@ class Frame(NamedTuple):
         ribbon = np.array([[each, y + height / 2, 0, height] for each in (x, x + width)])
         return Frame(ribbon, columns, (x, y, width, height))
 
-    def cut(self, grey: Pixels) -> Pixels:
-        """The strip."""
-        if self.box is None:
-            return _sample(grey, self.ribbon, self.width)
-        x, y, width, height = self.box
-        return strip.resize(grey[y : y + height, x : x + width], self.width)
+    def cut(self, image: Pixels, rows: int = HEIGHT) -> Pixels:
+        """The strip, grey or in colour as the image is."""
+        if self.box is not None:
+            x, y, width, height = self.box
+            return strip.resize(image[y : y + height, x : x + width], self.width, rows)
+        if image.ndim == 2:
+            return _sample(image, self.ribbon, self.width, rows)
+        return np.dstack([self.cut(plane, rows) for plane in image.transpose(2, 0, 1)])
 
 
 class Band(NamedTuple):
@@ -104,18 +106,18 @@ def _point(ribbon: Reals, width: int, column: float, depth: float) -> tuple[floa
 
 
 @kernel()
-def _sample(grey: Pixels, ribbon: Reals, width: int) -> Pixels:
+def _sample(grey: Pixels, ribbon: Reals, width: int, height: int) -> Pixels:
     """Where the strip is smaller than the image, each of its pixels averages several samples."""
     rows, columns = grey.shape
     centre = len(ribbon) // 2
-    taps = math.hypot(ribbon[centre, 2], ribbon[centre, 3]) / HEIGHT
+    taps = math.hypot(ribbon[centre, 2], ribbon[centre, 3]) / height
     taps = min(int(taps + 0.7), _MOST_TAPS) or 1
-    sums = np.zeros((HEIGHT, width))
+    sums = np.zeros((height, width))
     for u in range(width * taps):
         left, top = _point(ribbon, width, (u + 0.5) / taps, -0.5)
         right, bottom = _point(ribbon, width, (u + 0.5) / taps, 0.5)
-        dx, dy = (right - left) / (HEIGHT * taps), (bottom - top) / (HEIGHT * taps)
-        for v in range(HEIGHT * taps):
+        dx, dy = (right - left) / (height * taps), (bottom - top) / (height * taps)
+        for v in range(height * taps):
             x = min(max(left + (v + 0.5) * dx - 0.5, 0.0), columns - 1.0)
             y = min(max(top + (v + 0.5) * dy - 0.5, 0.0), rows - 1.0)
             j, i = int(x), int(y)
@@ -123,8 +125,8 @@ def _sample(grey: Pixels, ribbon: Reals, width: int) -> Pixels:
             upper = (1 - x + j) * grey[i, j] + (x - j) * grey[i, beside]
             lower = (1 - x + j) * grey[below, j] + (x - j) * grey[below, beside]
             sums[v // taps, u // taps] += upper + (y - i) * (lower - upper)
-    taken = np.empty((HEIGHT, width), np.uint8)
-    for v in range(HEIGHT):
+    taken = np.empty((height, width), np.uint8)
+    for v in range(height):
         for u in range(width):
             taken[v, u] = sums[v, u] / taps**2 + 0.5
     return taken

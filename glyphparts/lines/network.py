@@ -1,17 +1,19 @@
-"""Running a line network, which turns a strip into a part at every step."""
+"""Running a line network, which turns the line in a frame into a part at every step."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glyphparts.errors import ModelError
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.lines.strip import BAND_VALUES, HEIGHT, STEP, standardise
+from glyphparts.lines.framing import Frame
+from glyphparts.lines.strip import BAND_VALUES, HEIGHT, STEP, standardise, to_grey
+from glyphparts.storage.model_file import Section
 
 SECTION = "line-network"
 # A model without classes: the network, and a word for each class that it was pretrained on.
@@ -20,43 +22,81 @@ PACKAGED_NETWORK = Path(str(resources.files("glyphparts"))) / "data" / "line-net
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Steps:
-    """What a network sees at the T steps of one strip."""
+    """What a network sees at T even steps along a frame. Networks differ in T for one frame."""
 
-    parts: Floats  # (T, D) of unit length
+    frame: Frame  # the one that was given, with a width of T * STEP
+    strip: Pixels  # (HEIGHT, T * STEP) grey
+    parts: Floats  # (T, D) of about unit length
     band: Floats  # (T, BAND_VALUES); see `lines.strip`
 
 
 class LineNetwork(Protocol):
-    dimensions: int
+    """Several threads may use one at once."""
 
-    def __call__(self, strip: Pixels) -> Steps:
-        """Describe a (HEIGHT, T * STEP) grey strip. Safe to call from several threads."""
+    dimensions: int
+    further_looks: int  # the most that a doubtful line is worth
+    sure: float  # the confidence at which the first look is enough
+
+    def prepare(self, image: Pixels) -> Pixels:
+        """A grey or RGB image as the other methods want it. A second call costs nothing."""
+
+    def aim(self, image: Pixels, frame: Frame) -> Frame:
+        """The frame for the first look at the line that a frame holds."""
+
+    def look(self, image: Pixels, frame: Frame) -> Steps: ...
+
+
+def open_network(section: Section) -> LineNetwork:
+    """The network that a model's section holds."""
+    return OnnxNetwork(section)
 
 
 class OnnxNetwork:
-    """Our own convolutional network, from a model's section."""
+    """Our own convolutional network."""
 
-    def __init__(self, section: Mapping[str, NDArray[Any]]) -> None:
-        import onnxruntime
+    further_looks, sure = 3, 0.8
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every width
-        options.log_severity_level = 4  # its faults are raised as well
-        try:
-            self._session = onnxruntime.InferenceSession(
-                section["graph"].tobytes(), options, providers=["CPUExecutionProvider"]
-            )
-            probe = self(np.zeros((HEIGHT, 2 * STEP), np.uint8))
-            if probe.band.shape != (2, BAND_VALUES) or len(probe.parts) != 2:
+    def __init__(self, section: Section) -> None:
+        with refusing_damage("line network"):
+            self._session = open_session(section["graph"].tobytes())
+            parts, band = self.describe(np.zeros((HEIGHT, 2 * STEP), np.uint8))
+            if band.shape != (2, BAND_VALUES) or len(parts) != 2:
                 raise ValueError("its outputs are misshapen")
-            self.dimensions = probe.parts.shape[1]
-        except MemoryError:
-            raise
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            reason = str(error).partition("\n")[0]
-            raise ModelError(f"the model's line network cannot be run: {reason}") from error
+            self.dimensions = parts.shape[1]
 
-    def __call__(self, strip: Pixels) -> Steps:
+    def prepare(self, image: Pixels) -> Pixels:
+        return to_grey(image)
+
+    def aim(self, image: Pixels, frame: Frame) -> Frame:
+        return frame
+
+    def look(self, image: Pixels, frame: Frame) -> Steps:
+        strip = frame.cut(image)
+        return Steps(frame, strip, *self.describe(strip))
+
+    def describe(self, strip: Pixels) -> tuple[Floats, Floats]:
+        """The parts and the band of a (HEIGHT, T * STEP) grey strip."""
         parts, band = self._session.run(None, {"strips": standardise(strip)[None, None]})
-        return Steps(parts[0], band[0])
+        return parts[0], band[0]
+
+
+def open_session(graph: bytes) -> Any:
+    """An ONNX Runtime session that works in the thread that calls it."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would keep a plan for every width
+    options.log_severity_level = 4  # its faults are raised as well
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@contextmanager
+def refusing_damage(network: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, ModelError):
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        reason = str(error).partition("\n")[0]
+        raise ModelError(f"the model's {network} cannot be run: {reason}") from error

@@ -13,7 +13,7 @@ from glyphparts.lines.placing import Placer
 from glyphparts.lines.results import Line
 from glyphparts.storage.model_file import Model
 
-_SURE = (0.8, 0.5)  # no further look is taken: after the first one, and after a later one
+_SURE = 0.5  # after a further look, at which no more are taken
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
 _STRAIGHTENED = 0.7
 _USUAL_LENGTH = 7
@@ -54,9 +54,8 @@ class LineReader:
 
     def __init__(self, model: Model, characters: Characters) -> None:
         taught = words.LineWords.from_arrays(model.sections[words.SECTION])
-        self._network: network.LineNetwork = network.OnnxNetwork(
-            model.sections.get(network.SECTION, {})
-        )
+        self._network = network.open_network(model.sections.get(network.SECTION, {}))
+        self.prepare = self._network.prepare  # once, for an image with many frames
         if taught.vectors.shape[1] != self._network.dimensions:
             raise ModelError("the model is damaged: its line words do not fit its network")
         self._decode = Decoder(taught, model.classes, characters.allows)
@@ -65,35 +64,35 @@ class LineReader:
             raise UsageError("the model has none of the characters of --chars and --charset")
         self._place = Placer(taught, model.classes)
 
-    def __call__(self, grey: Pixels, frame: Frame | None = None) -> Reading:
-        """Read a whole grey image, or the line that a frame holds."""
-        looks = [self._look(grey, frame or Frame.of_box(0, 0, *grey.shape[::-1]))]
+    def __call__(self, image: Pixels, frame: Frame | None = None) -> Reading:
+        """Read a whole grey or RGB image, or the line that a frame holds."""
+        frame, image = frame or Frame.of_box(0, 0, *image.shape[1::-1]), self.prepare(image)
+        looks = [self._look(image, self._network.aim(image, frame))]
         best, confidence = _choose(looks)
-        for stretch, margin in _FURTHER_LOOKS:
+        for stretch, margin in _FURTHER_LOOKS[: self._network.further_looks]:
             # From the first straightened look that the text fills, so that errors do not add up.
             seen = [each for each in looks if each.band] or looks
             source = next((each for each in seen[1:] if each.fill > _STRAIGHTENED), seen[-1])
-            if source.band is None or _is_settled(looks, confidence):
+            if source.band is None or _is_settled(looks, confidence, self._network.sure):
                 break
-            looks.append(self._look(grey, source.band.tightened(source.frame, stretch, margin)))
+            looks.append(self._look(image, source.band.tightened(source.frame, stretch, margin)))
             best, confidence = _choose(looks)
         line = self._place(best.decoded.characters, best.frame, best.values, best.band)
         return Reading(line, 0.0 if best.decoded.has_unknown else confidence, looks, best)
 
-    def _look(self, grey: Pixels, frame: Frame) -> Look:
-        pixels = frame.cut(grey)
-        steps = self._network(pixels)
+    def _look(self, image: Pixels, frame: Frame) -> Look:
+        steps = self._network.look(image, frame)
         decoded = self._decode(steps.parts)
         text = "".join(each.label for each in decoded.characters)
-        return Look(frame, pixels, steps.band, Band.fit(steps.band), decoded, text)
+        return Look(steps.frame, steps.strip, steps.band, Band.fit(steps.band), decoded, text)
 
 
-def _is_settled(looks: list[Look], confidence: float) -> bool:
+def _is_settled(looks: list[Look], confidence: float, sure: float) -> bool:
     # Some character of a long line is always in doubt, and another look would only move the doubt.
     confidence **= min(_USUAL_LENGTH / max(len(looks[-1].text), 1), 1)
     if len(looks) == 1:
-        return confidence > _SURE[0] and looks[0].fill > _WELL_FRAMED
-    return confidence > _SURE[1] or looks[-1].text == looks[-2].text
+        return confidence > sure and looks[0].fill > _WELL_FRAMED
+    return confidence > _SURE or looks[-1].text == looks[-2].text
 
 
 def _choose(looks: list[Look]) -> tuple[Look, float]:

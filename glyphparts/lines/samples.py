@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from glyphparts.errors import UsageError
 from glyphparts.glyph import Glyph
-from glyphparts.lines import strip
 from glyphparts.lines.alignment import BLANK, FREE, step_targets
+from glyphparts.lines.framing import Frame
 from glyphparts.lines.network import LineNetwork
 from glyphparts.scripts import script_of
 from glyphparts.synthesis.dice import Dice
@@ -66,8 +66,7 @@ def describe_lines(
     lines = generate_lines(faces, TEACHING_MIX, dice)
     while characters > 0:
         line = without_text(dice) if dice.chance(_WITHOUT_TEXT) else next(lines)
-        width = strip.whole_steps(strip.usual_width(*line.image.shape[::-1]))
-        parts = network(strip.resize(line.image, width)).parts
+        parts = network.look(line.image, Frame.of_box(0, 0, *line.image.shape[::-1])).parts
         numbers = np.arange(1, len(line.labels) + 1)
         places = step_targets(numbers, line.spans * len(parts), len(parts))
         # The first of a run of blanks stays, as it parts doubled letters.

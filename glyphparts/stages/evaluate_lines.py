@@ -18,7 +18,6 @@ from glyphparts.inputs.text import normalised
 from glyphparts.lines.direction import logical_order
 from glyphparts.lines.reader import LineReader
 from glyphparts.lines.samples import generate_lines
-from glyphparts.lines.strip import to_grey
 from glyphparts.reports.results import Evaluation
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.evaluate import ANSWERS, Answer, answer_table, score
@@ -108,7 +107,7 @@ def read_lines(model: Shard[Model], characters: Characters, queries: Shard[pa.Ta
 
     def answer(pixels: Pixels) -> Answer:
         try:
-            reading = reader(to_grey(pixels))
+            reading = reader(pixels)
         except ImageError:
             return None, 0.0
         return reading.text, reading.confidence

@@ -129,7 +129,7 @@ def sample_lines(
 ) -> pa.Table:
     glyphs = [read_glyphs(each) for each in faces]
     own_seed = int(fingerprint([faces, seed]), 16)
-    samples = describe_lines(glyphs, characters, network.OnnxNetwork(graph.read()), own_seed)
+    samples = describe_lines(glyphs, characters, network.open_network(graph.read()), own_seed)
     rows = [
         {"labels": each.labels, "parts": each.parts.tobytes(), "places": each.places.tobytes()}
         for each in samples
@@ -200,7 +200,7 @@ def _pretrained_words(graph: Section) -> LineWords:
     packaged = read_model(network.PACKAGED_NETWORK).sections
     if np.array_equal(packaged[network.SECTION]["graph"], graph["graph"]):
         return LineWords.from_arrays(packaged[words.SECTION])
-    return LineWords.of([], np.zeros((0, network.OnnxNetwork(graph).dimensions), np.float32))
+    return LineWords.of([], np.zeros((0, network.open_network(graph).dimensions), np.float32))
 
 
 def _extents(glyphs: Iterable[Glyph]) -> dict[str, tuple[float, float]]:
