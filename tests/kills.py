@@ -74,7 +74,8 @@ def wait_for_moment(workspace, seed, shards):
         wait_for((workspace / "prefect" / "prefect.db").exists, "the database")
         time.sleep(rng.uniform(0, 1))
     else:
-        enough = rng.randrange(1, shards - 3)
+        finished = len(shard_files(workspace))
+        enough = finished + 1 + int(rng.random() * (shards - finished - 4))
         wait_for(lambda: len(shard_files(workspace)) >= enough, "shards", pause=0.005)
 
 

@@ -5,7 +5,7 @@ import json
 import os
 import socket
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pandas as pd
 import pytest
@@ -57,11 +57,17 @@ def s3(tmp_path, monkeypatch):
     command += ["-master.telemetry=false", "-s3.port.iceberg=0", "-master.volumeSizeLimitMB=64"]
     command += ["-volume.max=32", *(f"{option}={port}" for option, port in ports.items())]
     with running(command, tmp_path / "s3.log", cwd=data):
-        wait_for(lambda: is_listening(ports["-s3.port"]), "the S3 server")
         files = s3fs.S3FileSystem(
             key=KEY, secret=SECRET, endpoint_url=endpoint, use_listings_cache=False
         )
-        files.mkdir("bucket")
+
+        def takes_files():  # it listens before it has a volume to write to
+            with suppress(OSError):
+                files.makedirs("bucket", exist_ok=True)
+                files.pipe_file("bucket/probe", b"ready")
+                return True
+
+        wait_for(lambda: is_listening(ports["-s3.port"]) and takes_files(), "the S3 server")
         yield files
 
 

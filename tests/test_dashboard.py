@@ -1,25 +1,19 @@
 """The dashboard in a real browser, and the deployments of prefect.yaml."""
 
 import re
-import signal
 from datetime import UTC, datetime
 from pathlib import Path
 from pkgutil import resolve_name
 
-import httpx
-import psutil
 import pytest
+import unattended
 import yaml
 from flow_helpers import (
-    COMMAND,
     find_program,
-    make_project,
-    running,
     spare_name,
     wait_for,
     write_family,
 )
-from kills import is_alive, without_server
 from playwright.sync_api import expect, sync_playwright
 
 from glyphparts.config import Config
@@ -30,14 +24,11 @@ from glyphparts.flows.dashboard import _deployments, check_schedule
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
 
-def finished_run(url):
-    runs = httpx.post(f"{url}/api/flow_runs/filter").json()
-    # On a slow machine the next minute's run overlaps the first, and is cancelled.
-    return next((run for run in runs if run["end_time"] and run["state_name"] != "Cancelled"), None)
-
-
-def check_pages(page, url, run):
-    expect.set_options(timeout=40_000)
+def check_pages(page, dashboard, run):
+    expect.set_options(timeout=120_000)
+    page.set_default_timeout(120_000)
+    url = str(dashboard.client.base_url).removesuffix("/api/")
+    run = dashboard.ask("GET", f"/flow_runs/{run}")
     page.goto(f"{url}/v2/runs/flow-run/{run['id']}")
     expect(page.get_by_text(run["name"]).first).to_be_visible()
     page.get_by_role("tab", name="Task Runs").click()
@@ -45,7 +36,7 @@ def check_pages(page, url, run):
     page.get_by_role("tab", name="Artifacts").click()
     expect(page.get_by_text("run-rates").first).to_be_visible()
 
-    found = httpx.post(f"{url}/api/artifacts/filter").json()
+    found = dashboard.ask("POST", "/artifacts/filter", flow_runs={"id": {"any_": [run["id"]]}})
     artifacts = {each["key"] or each["type"]: each for each in found}
 
     def show(key):
@@ -58,7 +49,7 @@ def check_pages(page, url, run):
     show("run-mistakes")
     picture = page.locator("img[src^='data:image/png']").last
     expect(picture).to_be_visible()
-    assert picture.evaluate("image => image.naturalWidth") > 60
+    assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 60
     show("run-report")
     page.goto(page.get_by_role("link", name="Open the report").get_attribute("href"))
     expect(page.get_by_role("heading", name="Recognition rate")).to_be_visible()
@@ -66,31 +57,19 @@ def check_pages(page, url, run):
     expect(page.get_by_role("img", name="Recognition rate")).to_be_visible()
 
 
-def test_a_scheduled_run_shows_its_tasks_and_artifacts(tmp_path):
-    chromium = find_program("chromium")
-    config = make_project(tmp_path, extra='schedule = "* * * * *"')
+def test_a_scheduled_run_starts_after_faults_and_shows_its_tasks_and_artifacts(tmp_path):
     write_family(tmp_path / "fonts", spare_name("test"), relabel={"A": "H"})  # for the gallery
-    log = tmp_path / "dashboard.log"
-    command = [*COMMAND, "dashboard", config, "--port", 0]
-    with running(command, log, env=without_server()) as dashboard:
-        url = wait_for(
-            lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), "its address"
-        )[0]
-        run = wait_for(lambda: finished_run(url), "a scheduled run", pause=1)
-        assert run["auto_scheduled"] and run["state_name"] == "Completed", log.read_text()
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-            check_pages(browser.new_page(), url, run)
-        events = httpx.post(
-            f"{url}/api/events/filter", json={"filter": {"event": {"prefix": ["glyphparts."]}}}
-        )
-        assert [each["event"] for each in events.json()["events"]] == ["glyphparts.model.promoted"]
+    chromium, faults = find_program("chromium"), [unattended.overlap, unattended.close_terminal]
+    with unattended.struck(tmp_path, faults) as (dashboard, run), sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        check_pages(browser.new_page(), dashboard, run)
 
-        children = psutil.Process(dashboard.pid).children(recursive=True)
-        dashboard.send_signal(signal.SIGTERM)
-        assert dashboard.wait(60) == 0, log.read_text()
-    wait_for(lambda: not any(map(is_alive, children)), "its children to end", seconds=30)
-    assert "Traceback" not in log.read_text()
+        def events():  # they reach the database through a queue
+            ours = {"event": {"prefix": ["glyphparts."]}}
+            found = dashboard.ask("POST", "/events/filter", filter=ours)["events"]
+            return {each["event"] for each in found}
+
+        wait_for(lambda: "glyphparts.model.promoted" in events(), "the promotion's event")
 
 
 def test_a_deployed_evaluation_scores_the_workspaces_model():

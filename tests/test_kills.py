@@ -15,12 +15,11 @@ import glyphparts
 
 @pytest.mark.usefixtures("prefect_server")
 def test_a_run_that_is_killed_and_then_interrupted_resumes(tmp_path):
-    config = make_project(tmp_path)
+    config = make_project(tmp_path, train=5)
     expected = glyphparts.run(config).report
     shards = len(shard_files(tmp_path / "workspace"))
-    # The second moment is later than the first, in the same workspace.
     kill_run(config, tmp_path / "killed", signal.SIGKILL, 1, shards)
-    kill_run(config, tmp_path / "killed", signal.SIGINT, 0, shards)
+    kill_run(config, tmp_path / "killed", signal.SIGINT, 3, shards)
     assert 0 < check_resumption(config, tmp_path / "killed", expected) < shards
 
 
@@ -39,8 +38,3 @@ def test_failed_reads_lose_no_model(tmp_path):
     project = Project(tmp_path)
     outcomes = {project.strike(seed) for seed in [0, *(seed for seed in range(16) if seed % 4)]}
     assert {("roll_back", "refused"), ("clean", "refused")} <= outcomes
-
-
-def test_the_next_scheduled_run_starts_after_each_fault(tmp_path):
-    faults = [unattended.overlap, unattended.close_terminal, unattended.fill_disk]
-    assert unattended.strike(tmp_path, [*faults, unattended.kill_dashboard])

@@ -22,12 +22,16 @@ from flow_helpers import COMMAND, make_project, spare_name, wait_for, write_fami
 from kills import disk_full, heed_terminal_signals, is_alive, shard_files, without_server
 from read_errors import PromotedModels
 
-# Planted in the dashboard's processes. While a flag file exists, no stored model can be opened.
+# Planted in the dashboard's processes. While one flag file exists, no stored model can be opened.
+# While the other does, no run can store its model, so a fault is sure to find the run at work.
 _SITECUSTOMIZE = """
-import errno, os, sys
+import errno, os, sys, time
 def hook(event, arguments):
-    if event == "open" and str(arguments[0]).endswith(".model") and os.path.exists({flag!r}):
+    if event == "open" and str(arguments[0]).endswith(".model") and os.path.exists({unreadable!r}):
         raise OSError(errno.EIO, "Input/output error")
+    if event == "os.rename" and "/shards/model/" in str(arguments[1]):
+        while os.path.exists({gate!r}):
+            time.sleep(0.05)
 sys.addaudithook(hook)
 """
 
@@ -40,9 +44,11 @@ class Dashboard:
         hour = (datetime.now(UTC).hour + 12) % 24
         self.config = make_project(folder, f'schedule = "0 {hour} * * *"', train=3)
         self.folder, self.workspace = folder, folder / "workspace"
-        self.unreadable = folder / "unreadable"
-        (folder / "sitecustomize.py").write_text(_SITECUSTOMIZE.format(flag=str(self.unreadable)))
-        self.environment = without_server() | {"PYTHONPATH": str(folder)} | variables
+        self.unreadable, self.gate = folder / "unreadable", folder / "gate"
+        hook = _SITECUSTOMIZE.format(unreadable=str(self.unreadable), gate=str(self.gate))
+        (folder / "sitecustomize.py").write_text(hook)
+        paths = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+        self.environment = without_server() | {"PYTHONPATH": paths} | variables
         self.client = httpx.Client(trust_env=False, timeout=120)
         self.output, self.process, self.fonts_added = "", None, 0
 
@@ -79,6 +85,7 @@ class Dashboard:
     def stop(self, number):
         """Returns the exit status, once no process of it is left."""
         children = self.children()
+        self.let_run_finish()
         if number == signal.SIGHUP:  # a shell passes it on to the whole job
             self.closing.set()
             self.reader.join()
@@ -91,11 +98,17 @@ class Dashboard:
         return status
 
     def ask(self, method, path, **body):
-        """The server's answer, or None while it has none."""
-        assert self.process.poll() is None, self.output
-        with suppress(httpx.HTTPError):
-            answer = self.client.request(method, path, json=body).raise_for_status()
-            return answer.json() if answer.content else True
+        """Prefect answers 503 when two writes to SQLite meet, and expects to be asked again."""
+
+        def answer():
+            assert self.process.poll() is None, self.output
+            with suppress(httpx.TransportError):  # an idle connection is closed at any moment
+                response = self.client.request(method, path, json=body)
+                return response.status_code != 503 and response
+
+        response = wait_for(answer, f"an answer to {method} {path}")
+        assert response.is_success, response.text
+        return response.json() if response.content else None
 
     def bring_forward(self):
         """Make the next run that the scheduler has planned due now."""
@@ -104,20 +117,24 @@ class Dashboard:
         assert runs[0]["auto_scheduled"]
         due = {"scheduled_time": datetime.now(UTC).isoformat()}
         state = {"type": "SCHEDULED", "state_details": due}
-        assert self.ask("POST", f"/flow_runs/{runs[0]['id']}/set_state", state=state, force=True)
-        wait_for(lambda: self.state(runs[0]["id"]) not in (None, "SCHEDULED"), "the run", 120)
+        self.ask("POST", f"/flow_runs/{runs[0]['id']}/set_state", state=state, force=True)
+        wait_for(lambda: self.state(runs[0]["id"]) != "SCHEDULED", "the run")
         return runs[0]["id"]
 
     def state(self, run):
-        return (self.ask("GET", f"/flow_runs/{run}") or {}).get("state_type")
+        return self.ask("GET", f"/flow_runs/{run}")["state_type"]
 
     def ending(self, run):
-        unfinished = (None, "SCHEDULED", "PENDING", "RUNNING", "CANCELLING")
+        unfinished = ("SCHEDULED", "PENDING", "RUNNING", "CANCELLING")
         wait_for(lambda: self.state(run) not in unfinished, "the run's end")
         return self.state(run)
 
     def begin_run(self, shards=1):
-        """Add a font, and return once the next scheduled run has made some shards of it."""
+        """Add a font, and return once the next scheduled run has made some shards of it.
+
+        The run does not end before `let_run_finish`.
+        """
+        self.gate.touch()
         self.fonts_added += 1
         write_family(self.folder / "fonts", spare_name("train", self.fonts_added))
         enough = len(shard_files(self.workspace)) + shards
@@ -127,11 +144,25 @@ class Dashboard:
             assert self.state(run) in ("PENDING", "RUNNING"), self.output
             return len(shard_files(self.workspace)) >= enough
 
-        wait_for(has_begun, "the run's first shards", pause=0.05)
+        wait_for(has_begun, "the run's first shards", pause=0.1)
         return run
+
+    def let_run_finish(self):
+        self.gate.unlink(missing_ok=True)
+
+    def take_only_slot(self, run):
+        """The first release used Prefect's limit, and left workspaces whose only slot is taken."""
+        deployment = self.ask("GET", f"/flow_runs/{run}")["deployment_id"]
+        limit = {
+            "concurrency_limit": 1,
+            "concurrency_options": {"collision_strategy": "CANCEL_NEW"},
+        }
+        self.ask("PATCH", f"/deployments/{deployment}", **limit)
+        self.ask("PATCH", f"/v2/concurrency_limits/deployment:{deployment}", active_slots=1)
 
 
 def close_terminal(dashboard, run):
+    dashboard.take_only_slot(run)
     assert dashboard.stop(signal.SIGHUP) == 0
     dashboard.start()
     assert dashboard.state(run) in ("CANCELLED", "CRASHED", "COMPLETED")
@@ -144,18 +175,16 @@ def press_control_c(dashboard, run):
 
 
 def kill_dashboard(dashboard, run):
-    # The first release used Prefect's limit, and left workspaces whose only slot is taken.
-    deployment = dashboard.ask("GET", f"/flow_runs/{run}")["deployment_id"]
-    options = {"concurrency_limit": 1, "concurrency_options": {"collision_strategy": "CANCEL_NEW"}}
-    assert dashboard.ask("PATCH", f"/deployments/{deployment}", **options)
-    assert dashboard.ask("PATCH", f"/v2/concurrency_limits/deployment:{deployment}", active_slots=1)
+    dashboard.take_only_slot(run)
     dashboard.stop(signal.SIGKILL)
     dashboard.start()
     assert dashboard.state(run) in ("CRASHED", "COMPLETED")
 
 
 def kill_server(dashboard, run):
-    (server,) = (each for each in dashboard.children() if "dashboard" in each.cmdline())
+    server = min(psutil.Process(dashboard.process.pid).children(), key=psutil.Process.create_time)
+    assert "dashboard" in server.cmdline()
+    dashboard.let_run_finish()
     before = len(dashboard.output)
     server.kill()
     wait_for(lambda: "running again" in dashboard.output[before:], "the restart")
@@ -165,6 +194,7 @@ def kill_server(dashboard, run):
 def fill_disk(dashboard, run):
     before = len(dashboard.output)
     with disk_full(dashboard.process.pid):
+        dashboard.let_run_finish()
         wait_for(lambda: "cannot write to" in dashboard.output[before:], "a word on the disk")
     wait_for(lambda: "running again" in dashboard.output[before:], "the restart")
     assert dashboard.ending(run) in ("CRASHED", "FAILED", "COMPLETED")
@@ -172,16 +202,15 @@ def fill_disk(dashboard, run):
 
 def fail_reads(dashboard, run):
     dashboard.unreadable.touch()
+    dashboard.let_run_finish()
     assert dashboard.ending(run) == "FAILED"
     dashboard.unreadable.unlink()
-    assert "a run failed: [Errno 5]" in dashboard.output
+    wait_for(lambda: "a run failed: [Errno 5]" in dashboard.output, "a word on the failure")
 
 
 def overlap(dashboard, run):
-    (worker,) = (each for each in dashboard.children() if "prefect.engine" in each.cmdline())
-    worker.suspend()
     assert dashboard.ending(dashboard.bring_forward()) == "CANCELLED"
-    worker.resume()
+    dashboard.let_run_finish()
     assert dashboard.ending(run) == "COMPLETED"
 
 
@@ -214,8 +243,12 @@ def foreign_settings(folder):
     assert not database.exists()
 
 
-def strike(folder, faults, seed=0):
-    """The run that shows the recovery from one fault is struck by the next. Returns the models."""
+@contextmanager
+def struck(folder, faults, seed=0):
+    """The dashboard after the faults, and a run that it then completed.
+
+    The run that shows the recovery from one fault is struck by the next.
+    """
     rng = random.Random(seed)
     with foreign_settings(folder) as variables:
         dashboard = Dashboard(folder, **variables)
@@ -226,7 +259,10 @@ def strike(folder, faults, seed=0):
                 fault(dashboard, dashboard.begin_run(shards=rng.randint(1, 2)))
                 models.check()
                 print(f"{fault.__name__}: {len(models.known)} promoted models kept", flush=True)
-            assert dashboard.ending(dashboard.begin_run()) == "COMPLETED", dashboard.output
+            run = dashboard.begin_run()
+            dashboard.let_run_finish()
+            assert dashboard.ending(run) == "COMPLETED", dashboard.output
+            yield dashboard, run
             assert dashboard.stop(signal.SIGTERM) == 0, dashboard.output
         except BaseException:
             print(dashboard.output)
@@ -235,9 +271,9 @@ def strike(folder, faults, seed=0):
             dashboard.process.kill()
     models.check()
     assert "Traceback" not in dashboard.output, dashboard.output
-    return models.known
+    assert models.known
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        assert strike(Path(name), FAULTS)
+    with tempfile.TemporaryDirectory() as name, struck(Path(name), FAULTS):
+        print("the next scheduled run completed")
