@@ -22,6 +22,7 @@ def _exit_with_parent() -> None:
 
 
 def _create_app(workspace: Workspace, dashboard: bool) -> Any:
+    from prefect.server.api.collections import KNOWN_VIEWS
     from prefect.server.api.server import create_app
     from starlette.requests import Request
     from starlette.responses import HTMLResponse, Response
@@ -34,6 +35,8 @@ def _create_app(workspace: Workspace, dashboard: bool) -> Any:
             return Response("No run has written this page yet.", 404)
         return HTMLResponse(workspace.read(name))
 
+    # The UI has the server download these. With no address, it serves the copies that it ships.
+    KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))
     app = create_app(ephemeral=not dashboard, final=True)
     if dashboard:
         app.router.routes[:0] = [

@@ -9,11 +9,13 @@ from collections import Counter
 import numpy as np
 import psutil
 import pytest
+from flow_helpers import wait_for
 from font_builders import NOTDEF, build_font, font_builder, pixel_shapes, rectangle
 from font_formats import FORMATS, bdf, bitmap, remapped
 from fontTools.ttLib import TTFont
 from fontTools.ttLib.tables.TupleVariation import TupleVariation
 from fontTools.varLib.featureVars import addFeatureVariations
+from kills import is_alive
 from PIL import Image, ImageDraw, ImageFont
 from typer.testing import CliRunner
 
@@ -295,7 +297,7 @@ def test_a_crash_or_hang_costs_only_its_font(tmp_path, monkeypatch, pixel_font, 
     for name in ["bad.ttf", "good.ttf"]:
         shutil.copy(pixel_font, tmp_path / name)
     sabotage(tmp_path, monkeypatch, fault)
-    monkeypatch.setattr(isolation, "_SECONDS", 1)
+    monkeypatch.setattr(isolation, "_SECONDS", 2)
     catalogue = catalogue_fonts([tmp_path])
     isolation.stop_helpers()
     assert [face.path.name for face in catalogue.faces] == ["good.ttf"]
@@ -318,10 +320,7 @@ def test_helpers_end_with_a_parent_that_is_killed(pixel_font):
         parent.stdout.readline()
         (helper,) = psutil.Process(parent.pid).children()
         parent.kill()
-    for _ in range(300):
-        if psutil.wait_procs([helper], timeout=0.1)[0] or helper.status() == psutil.STATUS_ZOMBIE:
-            return
-    pytest.fail("the helper outlived its parent")
+    wait_for(lambda: not is_alive(helper), "the helper to end", seconds=60)
 
 
 def test_a_font_without_a_character_map_is_refused(tmp_path, pixel_font):

@@ -239,7 +239,7 @@ def foreign_settings(folder):
             "PREFECT_API_URL": f"http://{address}/api",
             "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{database}",
         }
-        assert not select.select([listener], [], [], 0)[0], "something connected to the proxy"
+        assert not select.select([listener], [], [], 0)[0], listener.accept()[0].recv(200)
     assert not database.exists()
 
 
