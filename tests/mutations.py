@@ -23,6 +23,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from font_formats import FORMATS, bitmap
+from moving_pictures import write_video
 from PIL import Image
 
 from glyphparts.cli import make_app
@@ -89,6 +90,9 @@ def write_images(folder):
             picture("F").convert(mode).save(folder / f"{number}.{suffix}", exif=exif.tobytes())
     pages = {"save_all": True, "append_images": [picture("7")]}
     picture("F").save(folder / "pages.tif", compression="tiff_lzw", **pages)
+    picture("F").save(folder / "pages.pdf", **pages)
+    for name in ("a.mp4", "a.mkv"):
+        write_video(folder / name, [np.asarray(picture(each)) for each in LABELS])
     cv2.imwrite(str(folder / "float.tif"), np.asarray(picture("F").convert("RGB"), np.float32))
     shutil.copy(Path(__file__).parent / "data" / "turned.heic", folder)
 

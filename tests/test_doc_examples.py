@@ -13,6 +13,7 @@ from crops import draw
 from doc_pages import PAGES, ROOT, blocks
 from flow_helpers import CHARS, make_project, spare_name, write_family
 from font_builders import MATPLOTLIB_FONTS
+from moving_pictures import write_video
 from PIL import Image
 from typer.main import get_command
 from typer.testing import CliRunner
@@ -70,6 +71,8 @@ def named_files(sans_font, pixel_font, icon_font, tmp_path_factory):
         Image.fromarray(draw(pixel_font, "7", 40 + size)).save(folder / f"crops/7/{size}.png")
     for name in ("photo.jpg", "photos/a.jpg", "sign.jpg", "screenshot.png", "frame.png"):
         Image.fromarray(draw(pixel_font, "7", 60, 2)).save(folder / name)
+    Image.open(folder / "word.png").save(folder / "scans.pdf", resolution=300)
+    write_video(folder / "match.mp4", [draw(sans_font, "7")[:64, :48]] * 2)
     crops = [f"7/{size}.png" for size in range(1, 13)]
     (folder / "crops/labels.csv").write_text("\n".join(["path,label", *(f"{c},7" for c in crops)]))
     answers = (json.dumps({"image": each, "label": "7"}) for each in crops)
@@ -179,7 +182,11 @@ def _check_command(line):
         command = get_command(make_app()).commands[arguments[0]]
         load_config(command.make_context(arguments[0], arguments[1:]).params["config"])
     elif program == "glyphparts":
-        done = CliRunner().invoke(make_app(), arguments)
+        piped = None
+        if "<" in arguments:
+            *arguments, _, source = arguments
+            piped = Path(source).read_bytes()
+        done = CliRunner().invoke(make_app(), arguments, input=piped)
         assert done.exit_code == 0, (line, done.output, done.exception)
         print(done.stdout, end="")
     elif program == "make":

@@ -274,7 +274,7 @@ def test_a_tiff_cut_short_keeps_its_first_page_and_reports_the_loss(tmp_path):
     assert (second.page, second.error) == (2, "the file is truncated")
 
 
-def test_an_animation_is_its_first_frame(tmp_path):
+def test_an_animation_is_its_first_frame_by_default(tmp_path):
     PICTURE.save(tmp_path / "a.gif", save_all=True, append_images=[ImageOps.invert(PICTURE)])
     (page,) = stream_pages(tmp_path / "a.gif")
     assert page.page is None

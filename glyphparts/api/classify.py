@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from glyphparts.api.models import ModelSource, load_model
-from glyphparts.api.reading import Reader, with_options_of
+from glyphparts.api.reading import Batch, Reader, timed, with_options_of
 from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
 from glyphparts.classification.results import Alternative, CropResult
 from glyphparts.errors import UsageError
@@ -20,7 +19,7 @@ from glyphparts.inputs.images import (
     ImageSource,
     ImageSources,
     Page,
-    name_sources,
+    Sampling,
     source_pages,
 )
 from glyphparts.registry import look_up
@@ -29,9 +28,6 @@ from glyphparts.workers import one_thread_each, rebound_workers, use_workers, wo
 _TOP = 4
 _BATCH = 128  # sources that one thread takes at a time
 _BATCH_BYTES = 2**24  # of decoded pixels, so that large images do not pile up
-
-
-Batch = list[tuple[str, ImageSource]]
 
 
 class Classifier(Reader[Batch, CropResult]):
@@ -48,12 +44,16 @@ class Classifier(Reader[Batch, CropResult]):
         charset: PathName | Sequence[PathName] = (),
         min_confidence: float = 0.0,
         explain: str | Path | None = None,
+        dpi: float | None = None,
+        fps: float | None = None,
+        changes: bool = False,
         workers: int | None = None,
     ) -> None:
         if not 0 <= min_confidence <= 1:
             raise UsageError("--min-confidence must be from 0 to 1")
         if explain is not None and method != DEFAULT_CROP_METHOD:
             raise UsageError(f"--explain shows the parts of --method {DEFAULT_CROP_METHOD} only")
+        self._sampling = Sampling(dpi, fps, changes)
         self.model = load_model(model)
         characters = resolve_characters(chars, charset)
         allowed = characters.allowed(self.model.classes)
@@ -73,8 +73,7 @@ class Classifier(Reader[Batch, CropResult]):
             self._explainer = Explainer(self.model, Path(explain))
 
     def _jobs(self, images: ImageSources) -> Iterator[Batch]:
-        sources = name_sources(images)
-        return iter(lambda: list(islice(sources, _BATCH)), [])
+        return self._batches(images, _BATCH)
 
     def _sources(self, job: Batch) -> list[ImageSource]:
         return [source for _, source in job]
@@ -106,10 +105,10 @@ class Classifier(Reader[Batch, CropResult]):
         results = []
         for page in pages:
             if page.pixels is None:
-                results.append(CropResult(page.name, page.page, error=page.error))
+                results.append(timed(CropResult(page.name, page.page, error=page.error), page))
                 continue
             classes, confidences = next(rows)
-            results.append(self._result(page, classes, confidences))
+            results.append(timed(self._result(page, classes, confidences), page))
             if self._explainer:
                 self._explainer.save(page, classes[:2], confidences[:2])
         return results

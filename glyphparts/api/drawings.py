@@ -23,7 +23,7 @@ class Drawings:
 
     def new_stem(self, name: str) -> str:
         """A name for an image's drawing that no earlier image has taken."""
-        stem = wanted = os.fsdecode(os.fsencode(Path(name).stem)[:200])
+        stem = wanted = os.fsdecode(os.fsencode(Path("stdin" if name == "-" else name).stem)[:200])
         while self._stems[stem.casefold()]:
             self._stems[wanted.casefold()] += 1
             stem = f"{wanted}-{self._stems[wanted.casefold()]}"

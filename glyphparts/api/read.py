@@ -1,22 +1,19 @@
 """Read images of one line each."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from glyphparts.api.models import ModelSource, load_line_model
-from glyphparts.api.reading import Reader, with_options_of
+from glyphparts.api.reading import Batch, Reader, timed, with_options_of
 from glyphparts.errors import ImageError, UsageError
 from glyphparts.inputs.charsets import resolve_characters
 from glyphparts.inputs.files import PathName
-from glyphparts.inputs.images import ImageSource, ImageSources, Page, name_sources, source_pages
+from glyphparts.inputs.images import ImageSource, ImageSources, Page, Sampling, source_pages
 from glyphparts.lines import reader
 from glyphparts.lines.results import ReadResult
 
 _BATCH = 16  # sources that one thread takes at a time
-
-Batch = list[tuple[str, ImageSource]]
 
 
 class LineReader(Reader[Batch, ReadResult]):
@@ -32,10 +29,14 @@ class LineReader(Reader[Batch, ReadResult]):
         charset: PathName | Sequence[PathName] = (),
         min_confidence: float = 0.0,
         explain: str | Path | None = None,
+        dpi: float | None = None,
+        fps: float | None = None,
+        changes: bool = False,
         workers: int | None = None,
     ) -> None:
         if not 0 <= min_confidence <= 1:
             raise UsageError("--min-confidence must be from 0 to 1")
+        self._sampling = Sampling(dpi, fps, changes, [None])
         characters = resolve_characters(chars, charset)
         self.model = load_line_model(model, workers)
         self._reader = reader.LineReader(self.model, characters)
@@ -44,20 +45,20 @@ class LineReader(Reader[Batch, ReadResult]):
         self._twin = None if explain else {"chars": characters, "min_confidence": min_confidence}
 
     def _jobs(self, images: ImageSources) -> Iterator[Batch]:
-        sources = name_sources(images)
-        return iter(lambda: list(islice(sources, _BATCH)), [])
+        return self._batches(images, _BATCH)
 
     def _sources(self, job: Batch) -> list[ImageSource]:
         return [source for _, source in job]
 
     def _read(self, job: Batch) -> list[ReadResult]:
-        return [self._read_page(page) for source in job for page in source_pages(*source)]
+        pages = (page for source in job for page in source_pages(*source))
+        return [timed(self._read_page(page), page) for page in pages]
 
     def _read_page(self, page: Page) -> ReadResult:
         if page.pixels is None:
             return ReadResult(page.name, page.page, error=page.error)
         try:
-            reading = self._reader(page.pixels)
+            reading = page.read_once(self._reader)
         except ImageError as error:
             return ReadResult(page.name, page.page, error=str(error))
         if self._explain:

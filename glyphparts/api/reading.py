@@ -12,19 +12,32 @@ from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar
 
 import numpy as np
 
+from glyphparts.classification.results import CropResult
 from glyphparts.crew import Crew
 from glyphparts.helpers import Factory
-from glyphparts.inputs.images import ImageSource, ImageSources, Page, is_single_image
+from glyphparts.inputs.images import (
+    ImageSource,
+    ImageSources,
+    Page,
+    Sampling,
+    is_single_image,
+    name_sources,
+)
 from glyphparts.lines import network, words
+from glyphparts.lines.results import ReadResult
 from glyphparts.spotting import templates
+from glyphparts.spotting.results import SpotResult
 from glyphparts.storage.model_file import Model
 from glyphparts.words import lexicon
 from glyphparts.workers import thread_map, use_workers, worker_count
 
 Job = TypeVar("Job")
-Result = TypeVar("Result")
+Result = TypeVar("Result", bound="CropResult | ReadResult | SpotResult")
 Answer_co = TypeVar("Answer_co", covariant=True)
 Options = ParamSpec("Options")
+Batch = list[tuple[str, ImageSource]]
+
+_BATCH_BYTES = 2**22  # of what is in memory already, so that frames do not pile up
 
 
 class Reader(ABC, Generic[Job, Result]):
@@ -32,6 +45,7 @@ class Reader(ABC, Generic[Job, Result]):
     _workers: int | None
     # The keywords that make an equal reader in a helper process; None keeps the work in this one.
     _twin: dict[str, Any] | None
+    _sampling: Sampling
     model: Model
 
     @abstractmethod
@@ -45,10 +59,11 @@ class Reader(ABC, Generic[Job, Result]):
     def _read(self, job: Job) -> list[Result]: ...
 
     def __call__(self, images: ImageSources) -> Result | list[Result]:
-        """One result for one image; a list for a batch, a folder or a file of several pages."""
+        """One result for one image; a list for a batch, a folder, several pages or a video."""
         with self.reading(images) as answers:
             results = list(answers)
-        return results[0] if is_single_image(images) and len(results) == 1 else results
+        is_one = is_single_image(images) and len(results) == 1 and results[0].time is None
+        return results[0] if is_one else results
 
     def stream(self, images: ImageSources) -> Iterator[Result]:
         """Results in order, in constant memory. A bad image gives a result with an `error`.
@@ -57,7 +72,9 @@ class Reader(ABC, Generic[Job, Result]):
         are read in rounds, between which nothing runs and nothing is limited. The rounds
         start short, so that the first results come soon.
         """
-        jobs = self._jobs(images)
+        return self._wanted(self._rounds(self._jobs(images)))
+
+    def _rounds(self, jobs: Iterator[Job]) -> Iterator[Result]:
         further, most = 0, self._ROUND * max((self._workers or worker_count()) - 1, 0)
         with self._crew() as read:
             for first in jobs:
@@ -70,7 +87,25 @@ class Reader(ABC, Generic[Job, Result]):
     def reading(self, images: ImageSources) -> Iterator[Iterator[Result]]:
         """Like `stream`, without its pauses: the limits on threads hold for the whole block."""
         with self._crew() as read, self._running(read, self._jobs(images)) as answers:
-            yield answers
+            yield self._wanted(answers)
+
+    def _wanted(self, results: Iterator[Result]) -> Iterator[Result]:
+        return _changes(results) if self._sampling.changes else results
+
+    def _batches(self, images: ImageSources, count: int) -> Iterator[Batch]:
+        batch: Batch = []
+        size = 0
+        for name, source in name_sources(images, self._sampling):
+            batch.append((name, source))
+            if isinstance(source, Page) and source.pixels is not None:
+                size += source.pixels.nbytes
+            elif isinstance(source, bytes):
+                size += len(source)
+            if len(batch) == count or size > _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
 
     @contextmanager
     def _crew(self) -> Iterator[Callable[[Job], list[Result]]]:
@@ -99,6 +134,20 @@ class Reader(ABC, Generic[Job, Result]):
         return use_workers(self._workers)
 
 
+def timed(result: Result, page: Page) -> Result:
+    return result if page.time is None else replace(result, time=page.time)
+
+
+def _changes(results: Iterator[Result]) -> Iterator[Result]:
+    """Errors, the first frame of each video, and each text that differs from the one before."""
+    last: object = ()
+    for result in results:
+        text = result.label if isinstance(result, CropResult) else result.text
+        if result.error is not None or text != last or result.time == 0:
+            yield result
+        last = text if result.error is None else last
+
+
 def _read_of(reader: Any, model: Model, options: dict[str, Any]) -> Any:
     return reader(model, **options, workers=1)._read
 
@@ -107,7 +156,9 @@ def _travels(source: ImageSource) -> bool:
     """Pickling loses a Pillow image's tags, and a path such as /dev/fd/3 is this process's own."""
     if isinstance(source, str | os.PathLike):
         return not os.fspath(source).startswith(("/dev/", "/proc/"))
-    return isinstance(source, Page) or (type(source) is np.ndarray and source.dtype != object)
+    if isinstance(source, Page):
+        return not source.stills  # which frames share
+    return isinstance(source, bytes) or (type(source) is np.ndarray and source.dtype != object)
 
 
 class ReadOnce(Protocol[Options, Answer_co]):

@@ -4,7 +4,7 @@ import operator
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
-from itertools import islice
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from PIL import Image
 
 from glyphparts.api.drawings import Drawings
 from glyphparts.api.models import ModelSource, load_line_model, load_model
-from glyphparts.api.reading import Reader, with_options_of
+from glyphparts.api.reading import Reader, timed, with_options_of
 from glyphparts.errors import ImageError, UsageError
 from glyphparts.glyph import CharacterClass, Pixels
 from glyphparts.inputs.charsets import resolve_characters
@@ -22,6 +22,7 @@ from glyphparts.inputs.images import (
     ImageSource,
     ImageSources,
     Page,
+    Sampling,
     name_sources,
     source_pages,
 )
@@ -61,9 +62,13 @@ class Spotter(Reader[Job, SpotResult]):
         regions: RegionSource | Sequence[RegionSource] = (),
         find: str | None = None,
         draw: str | Path | None = None,
+        dpi: float | None = None,
+        fps: float | None = None,
+        changes: bool = False,
         workers: int | None = None,
     ) -> None:
         self._regions = _boxes(regions)
+        self._sampling = Sampling(dpi, fps, changes, self._regions or [None])
         characters = resolve_characters(chars, charset)
         # The paper's method is measured as it was published, without the line reader.
         reads_lines = bool(self._regions) and method == DEFAULT_SCENE_METHOD
@@ -97,17 +102,21 @@ class Spotter(Reader[Job, SpotResult]):
 
     def draw(self, image: ImageSource, result: SpotResult) -> Image.Image:
         """The image with a result's boxes, and the glyphs that were read laid over it."""
-        page = next(islice(source_pages(result.image, image), (result.page or 1) - 1, None))
+        pages = source_pages(result.image, image, self._sampling)
+        page = next(each for each in pages if each.page in (None, result.page or 1))
         if page.pixels is None:
             raise ImageError(page.error)
         return self._picture(page.pixels, result)
 
     def _jobs(self, images: ImageSources) -> Iterator[Job]:
-        for name, source in name_sources(images):
+        stem = ""
+        for name, source in name_sources(images, self._sampling):
             if not self._drawings:
                 yield name, source, ""
             elif not self._drawings.holds(Path(name)):  # their folder may be among those searched
-                yield name, source, self._drawings.new_stem(name)
+                continues = stem and isinstance(source, Page) and (source.page or 1) > 1
+                stem = stem if continues else self._drawings.new_stem(name)
+                yield name, source, stem
 
     def _sources(self, job: Job) -> list[ImageSource]:
         return [job[1]]
@@ -116,7 +125,7 @@ class Spotter(Reader[Job, SpotResult]):
         name, source, stem = job
         results = []
         for page in source_pages(name, source):
-            result = self._read_page(page)
+            result = timed(self._read_page(page), page)
             results.append(result)
             wanted = result.error is None and (result.lines or result.query is None)
             if self._drawings and page.pixels is not None and wanted:
@@ -128,12 +137,14 @@ class Spotter(Reader[Job, SpotResult]):
         if page.pixels is None:
             return result
         try:
-            regions = tuple(self._read_region(page.pixels, box) for box in self._regions)
+            regions = tuple(
+                page.read_once(partial(self._read_region, box=box), box) for box in self._regions
+            )
         except ImageError as error:
             return replace(result, error=str(error))
         lines = [line for region in regions for line in region.lines]
         if not regions:
-            lines, _ = self._reader.read(page.pixels)
+            lines, _ = page.read_once(self._reader.read)
         height, width = page.pixels.shape[:2]
         result = replace(result, width=width, height=height, lines=tuple(lines), regions=regions)
         return self._search(result) if self._search else result

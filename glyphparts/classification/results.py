@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from glyphparts.origins import origin_record
+
 
 class Alternative(NamedTuple):
     label: str
@@ -25,12 +27,11 @@ class CropResult:
     name: str = ""  # the font's name for an icon
     alternatives: tuple[Alternative, ...] = ()  # best first
     error: str | None = None
+    time: float | None = None  # of a frame, in seconds; `page` is its number
 
     def record(self) -> dict[str, Any]:
         """The object that `--format jsonl` prints."""
-        record: dict[str, Any] = {"image": self.image}
-        if self.page is not None:
-            record["page"] = self.page
+        record = origin_record(self)
         if self.error is not None:
             return record | {"error": self.error}
         record["label"] = self.label

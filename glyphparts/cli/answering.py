@@ -1,21 +1,23 @@
-"""What `classify` and `spot` do around their results: progress, errors and the exit status."""
+"""What the reading commands do around their results: input, progress, errors and exit status."""
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Generic, Protocol, TypeVar
+from typing import IO, Generic, TypeVar
 
+from glyphparts.errors import UsageError
+from glyphparts.origins import Origin, origin_name
 from glyphparts.progress import log, progress_bar
 
-
-class _Result(Protocol):
-    @property
-    def image(self) -> str: ...
-
-    @property
-    def error(self) -> str | None: ...
+Result = TypeVar("Result", bound=Origin)
 
 
-Result = TypeVar("Result", bound=_Result)
+def with_stdin(names: list[str]) -> list[str | IO[bytes]]:
+    """The arguments, with standard input in place of `-`."""
+    if names.count("-") > 1:
+        raise UsageError("- can be given only once")
+    if "-" in names and (sys.stdin is None or sys.stdin.isatty()):
+        raise UsageError("- reads an image from standard input, but nothing is piped in")
+    return [sys.stdin.buffer if name == "-" else name for name in names]
 
 
 class Answering(Generic[Result]):
@@ -31,6 +33,8 @@ class Answering(Generic[Result]):
             for result in self._results:
                 if result.error is not None:
                     self.status = 1
-                    log.error("%s: %s", result.image, result.error)
+                    log.error("%s: %s", origin_name(result), result.error)
                 advance(1)
                 yield result
+                if result.time is not None:  # a program that follows a video wants each change now
+                    sys.stdout.flush()

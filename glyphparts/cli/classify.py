@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
-from glyphparts.cli.answering import Answering
-from glyphparts.cli.options import Chars, Charset, ModelPath, Workers
+from glyphparts.cli.answering import Answering, with_stdin
+from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Workers
+from glyphparts.origins import origin_name
 
 if TYPE_CHECKING:
     from glyphparts.classification.results import CropResult
@@ -24,7 +25,7 @@ class Format(StrEnum):
 
 def classify(
     images: Annotated[
-        list[str], Argument(metavar="(IMAGE | FOLDER)...", help="Crops of one character each.")
+        list[str], Argument(metavar="(IMAGE | FOLDER | -)...", help="Crops of one character each.")
     ],
     model: ModelPath = None,
     method: Annotated[
@@ -40,6 +41,9 @@ def classify(
         Path | None,
         Option(metavar="DIR", help="Save a picture of each crop's parts and what they matched."),
     ] = None,
+    dpi: Dpi = None,
+    fps: Fps = None,
+    changes: Changes = False,
     workers: Workers = None,
 ) -> None:
     """Read cropped characters."""
@@ -52,25 +56,27 @@ def classify(
         charset=charset or (),
         min_confidence=min_confidence,
         explain=explain,
+        dpi=dpi,
+        fps=fps,
+        changes=changes,
         workers=workers,
     )
-    with classifier.reading(images) as answers:
+    with classifier.reading(with_stdin(images)) as answers:
         results = Answering(answers)
         _print(results, format)
     raise Exit(results.status)
 
 
 def _print(results: Iterable["CropResult"], format: Format) -> None:
-    from glyphparts.exports.records import write_csv, write_jsonl
+    from glyphparts.exports.records import write_jsonl, write_result_csv
 
     if format is Format.JSONL:
         write_jsonl((result.record() for result in results), sys.stdout)
     elif format is Format.CSV:
         columns = ("image", "page", "label", "confidence", "name", "error")
-        write_csv(columns, ([getattr(r, each) for each in columns] for r in results), sys.stdout)
+        write_result_csv(columns, results, sys.stdout)
     else:
         for result in results:
             if result.error is None:
-                page = "" if result.page is None else f" (page {result.page})"
                 answer = f"{result.label or '(none)'}\t{result.confidence:.2f}\t{result.name}"
-                print(f"{result.image}{page}\t{answer}".removesuffix("\t"))
+                print(f"{origin_name(result)}\t{answer}".removesuffix("\t"))

@@ -36,6 +36,17 @@ Workers = Annotated[
     int | None,
     Option("--workers", metavar="N", min=1, help="Use at most N cores.  [default: all]"),
 ]
+Dpi = Annotated[
+    float | None,
+    Option("--dpi", metavar="N", help="Pixels an inch for a PDF.  [default: 200, or a scan's own]"),
+]
+Fps = Annotated[
+    float | None,
+    Option("--fps", metavar="N", help="Read N frames a second of a video or an animation."),
+]
+Changes = Annotated[
+    bool, Option("--changes", help="Print a frame or an image only when the text has changed.")
+]
 ModelPath = Annotated[
     Path | None,
     Option("--model", metavar="MODEL", help="A model file.  [default: the bundled model]"),

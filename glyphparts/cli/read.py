@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from glyphparts.cli.answering import Answering
+from glyphparts.cli.answering import Answering, with_stdin
 from glyphparts.cli.classify import Format
-from glyphparts.cli.options import Chars, Charset, ModelPath, Workers
+from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Workers
+from glyphparts.origins import origin_name
 
 if TYPE_CHECKING:
     from glyphparts.lines.results import ReadResult
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 def read(
     images: Annotated[
-        list[str], Argument(metavar="(IMAGE | FOLDER)...", help="Images of one line each.")
+        list[str], Argument(metavar="(IMAGE | FOLDER | -)...", help="Images of one line each.")
     ],
     model: ModelPath = None,
     chars: Chars = None,
@@ -30,6 +31,9 @@ def read(
         Path | None,
         Option(metavar="DIR", help="Save a picture of each look at a line, and what it matched."),
     ] = None,
+    dpi: Dpi = None,
+    fps: Fps = None,
+    changes: Changes = False,
     workers: Workers = None,
 ) -> None:
     """Read images of one word or line."""
@@ -41,25 +45,27 @@ def read(
         charset=charset or (),
         min_confidence=min_confidence,
         explain=explain,
+        dpi=dpi,
+        fps=fps,
+        changes=changes,
         workers=workers,
     )
-    with reader.reading(images) as answers:
+    with reader.reading(with_stdin(images)) as answers:
         results = Answering(answers)
         _print(results, format)
     raise Exit(results.status)
 
 
 def _print(results: Iterable["ReadResult"], format: Format) -> None:
-    from glyphparts.exports.records import write_csv, write_jsonl
+    from glyphparts.exports.records import write_jsonl, write_result_csv
 
     if format is Format.JSONL:
         write_jsonl((result.record() for result in results), sys.stdout)
     elif format is Format.CSV:
         columns = ("image", "page", "text", "confidence", "guess", "error")
-        write_csv(columns, ([getattr(r, each) for each in columns] for r in results), sys.stdout)
+        write_result_csv(columns, results, sys.stdout)
     else:
         for result in results:
             if result.error is None:
-                page = "" if result.page is None else f" (page {result.page})"
                 text = "(unsure)" if result.text is None else result.text
-                print(f"{result.image}{page}\t{text}\t{result.confidence:.2f}")
+                print(f"{origin_name(result)}\t{text}\t{result.confidence:.2f}")

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from glyphparts.cli.answering import Answering
-from glyphparts.cli.options import Chars, Charset, ModelPath, Workers
+from glyphparts.cli.answering import Answering, with_stdin
+from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Workers
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
 
 
@@ -24,7 +24,7 @@ class Format(StrEnum):
 
 def spot(
     images: Annotated[
-        list[str], Argument(metavar="(IMAGE | FOLDER)...", help="Photographs or screenshots.")
+        list[str], Argument(metavar="(IMAGE | FOLDER | -)...", help="Photographs or screenshots.")
     ],
     model: ModelPath = None,
     method: Annotated[
@@ -55,6 +55,9 @@ def spot(
     min_confidence: Annotated[
         float, Option(metavar="P", help="Leave out characters below this confidence.")
     ] = 0.0,
+    dpi: Dpi = None,
+    fps: Fps = None,
+    changes: Changes = False,
     workers: Workers = None,
 ) -> None:
     """Find and read the characters of whole images, at any angle."""
@@ -74,10 +77,13 @@ def spot(
         regions=region or (),
         find=find,
         draw=draw,
+        dpi=dpi,
+        fps=fps,
+        changes=changes,
         workers=workers,
     )
     truth = read_coco_truth(format, coco_truth, spotter.labels)
-    with spotter.reading(images) as answers:
+    with spotter.reading(with_stdin(images)) as answers:
         results = Answering(answers, quiet=find is not None)
         hits = None if find is None else ranked(results)
         write_spotted(results if hits is None else hits, format, spotter.labels, sys.stdout, truth)

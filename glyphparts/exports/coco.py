@@ -10,6 +10,7 @@ from typing import IO, Any
 from glyphparts.errors import UsageError
 from glyphparts.inputs.coco import CocoIds
 from glyphparts.lines.results import Character
+from glyphparts.origins import origin_record
 from glyphparts.progress import log
 from glyphparts.spotting.results import SpotResult
 
@@ -27,7 +28,8 @@ def write_coco(results: Iterable[SpotResult], labels: Sequence[str], out: IO[str
         for place, (image_id, result) in enumerate(readable):
             image = {"id": image_id, "file_name": result.image}
             image |= {"width": result.width, "height": result.height}
-            out.write(_item(image | ({"page": result.page} if result.page else {}), place))
+            image |= {key: value for key, value in origin_record(result).items() if key != "image"}
+            out.write(_item(image, place))
             for each in result.characters:
                 number = next(numbers)
                 links = {"id": number, "image_id": image_id, "category_id": ids[each.label]}

@@ -2,10 +2,14 @@
 
 import csv
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain, islice
+from typing import IO, Any, TypeVar
 
 from glyphparts.inputs.formulas import escape_formula
+from glyphparts.origins import Origin
+
+Result = TypeVar("Result", bound=Origin)
 
 
 def write_jsonl(records: Iterable[Mapping[str, Any]], out: IO[str]) -> None:
@@ -18,6 +22,24 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], out: IO[s
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(header)
     writer.writerows([_inert(cell) for cell in row] for row in rows)
+
+
+def write_result_csv(
+    columns: Sequence[str],
+    results: Iterable[Result],
+    out: IO[str],
+    rows: Callable[[Result], Iterable[Sequence[object]]] | None = None,
+) -> None:
+    """A row of each result's fields, or its `rows`. If the first is a frame, `time` comes last."""
+    results = iter(results)
+    first = list(islice(results, 1))
+    added = ["time"] if first and first[0].time is not None else []
+    cells = (
+        [*row, *(getattr(result, name) for name in added)]
+        for result in chain(first, results)
+        for row in (rows(result) if rows else [[getattr(result, name) for name in columns]])
+    )
+    write_csv([*columns, *added], cells, out)
 
 
 def _inert(cell: object) -> object:

@@ -9,8 +9,9 @@ from glyphparts.errors import UsageError
 from glyphparts.exports.alto import write_alto
 from glyphparts.exports.coco import write_coco, write_coco_results
 from glyphparts.exports.hocr import write_hocr
-from glyphparts.exports.records import write_csv, write_jsonl
+from glyphparts.exports.records import write_jsonl, write_result_csv
 from glyphparts.inputs.coco import CocoIds
+from glyphparts.origins import origin_name
 from glyphparts.spotting.results import SpotResult
 
 _COLUMNS = (
@@ -47,7 +48,7 @@ def write_spotted(
         case "text":
             _write_text(iter(results), out)
         case "csv":
-            write_csv(_COLUMNS, chain.from_iterable(map(_rows, results)), out)
+            write_result_csv(_COLUMNS, results, out, _rows)
         case "hocr":
             write_hocr(results, out)
         case "alto":
@@ -62,17 +63,19 @@ def write_spotted(
 
 def _write_text(results: Iterator[SpotResult], out: IO[str]) -> None:
     """One image gives its bare text; several get headings, as from `head`."""
-    first = list(islice(results, 2))
+    first = list(islice(results, 1))
+    is_frame = any(each.time is not None for each in first)  # the next change may be long in coming
+    first += islice(results, 0 if is_frame else 1)
     for result in chain(first, results):
         if result.error is not None:
             continue
-        name = result.image + (f", page {result.page}" if result.page else "")
+        name = origin_name(result, "{}, {}")
         if result.query is not None:
             for hit in result.lines:
                 box = ",".join(map(str, result.box(hit.characters)))
                 out.write(f"{name}\t{box}\t{hit.confidence:.2f}\t{hit.text}\n")
             continue
-        if len(first) > 1:
+        if is_frame or len(first) > 1:
             out.write(f"==> {name} <==\n")
         if result.lines or result.regions:
             out.write(result.text + "\n")

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from glyphparts.errors import ImageError
+from glyphparts.inputs.streams import is_on_disk
 
 
 def leaves_top_bit_unused(image: Image.Image) -> bool:
@@ -22,7 +23,8 @@ def read_samples(file: IO[bytes], page: int = 0) -> NDArray[Any]:
     import cv2
 
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    data = np.memmap(file.name, np.uint8, "r")
+    file.seek(0)
+    data = np.memmap(file, np.uint8, "r") if is_on_disk(file) else np.frombuffer(file.read(), "B")
     decoded, pages = cv2.imdecodemulti(data, cv2.IMREAD_UNCHANGED, None, (page, page + 1))
     if not decoded:
         raise ImageError("the file is damaged, or the layout of its samples is not supported")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 PathName = str | os.PathLike[str]
 
-_HEADER_BYTES = 16
 _ARCHIVE_LITTER = "__MACOSX"
 
 
@@ -27,7 +26,7 @@ def find_files(
         if (
             not listed
             or os.path.splitext(path)[1].lower() in suffixes
-            or has_signature(_header(path))
+            or has_signature(read_header(path, 16))
         ):
             yield path
 
@@ -37,12 +36,12 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name == _ARCHIVE_LITTER
 
 
-def _header(path: str) -> bytes:
+def read_header(path: PathName, count: int) -> bytes:
     if not os.path.isfile(path):  # opening a pipe would wait for ever
         return b""
     try:
         with open(path, "rb") as file:
-            return file.read(_HEADER_BYTES)
+            return file.read(count)
     except OSError:
         return b""
 

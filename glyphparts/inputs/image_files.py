@@ -1,8 +1,6 @@
 """Decoding image files. The content tells the format, whatever the file is called."""
 
-import os
 import re
-import stat
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,8 +12,10 @@ from PIL import Image, PngImagePlugin, UnidentifiedImageError
 from glyphparts.errors import ImageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.deep_colour import leaves_top_bit_unused, read_samples
+from glyphparts.inputs.frames import Frame, animation_frames
 from glyphparts.inputs.limits import MAX_METADATA_BYTES, MAX_PIXELS
 from glyphparts.inputs.pixels import pixels_from_array, pixels_from_image, turn_upright
+from glyphparts.inputs.streams import HEADER_BYTES, FileSource, open_seekable
 
 SUFFIXES = {
     ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".bmp", ".gif",
@@ -30,12 +30,20 @@ _SIGNATURES = re.compile(
     rb"|(?P<JPEG2000>\0\0\0\x0cjP  )",
     re.DOTALL,
 )
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
+_PDF = b"%PDF-"
+# By the names of FFmpeg's demuxers. Canon's RAW photographs are in an MP4 container too.
+_VIDEOS = re.compile(
+    rb"(?P<mp4>....(?:ftyp(?!crx )|moov|mdat)|\0\0\0.(?:wide|free))|(?P<matroska>\x1aE\xdf\xa3)"
+    rb"|(?P<avi>RIFF....AVI )|(?P<mpegts>(?:G.{187}){4}|(?:....G.{187}){4})|(?P<mpeg>\0\0\x01\xba)"
+    rb"|(?P<flv>FLV\x01)|(?P<asf>0&\xb2u\x8ef\xcf\x11)",
+    re.DOTALL,
+)
 
 # The headers of PNG, PPM and JPEG 2000 files with 16 bits a sample; Pillow does not tell.
 _SIXTEEN_BITS = re.compile(
     rb"\x89PNG.{20}\x10|P[36]\s.*?\s65535\s|.{4}jP  .*?ihdr.{10}\x0f", re.DOTALL
 )
-_HEADER_BYTES = 512
 
 # Pillow's own guards are process-wide. They would refuse a phone's largest photographs, and a PNG
 # with over 1 MB of XMP or of colour profile.
@@ -54,20 +62,41 @@ def has_image_signature(header: bytes) -> bool:
     return _SIGNATURES.match(header) is not None
 
 
-@contextmanager
-def open_pages(path: str | os.PathLike[str]) -> Iterator[list[PageReader]]:
-    """A reader for each page of a TIFF, or for the one picture (or first frame) of another file."""
-    with decoding():
-        if stat.S_ISFIFO(os.stat(path).st_mode):  # opening it would wait for ever
-            raise ImageError("a pipe cannot be read; save the image to a file")
-        with open(path, "rb") as file:
-            kind = _format(file.read(32))
-            if kind == "TIFF":
-                from glyphparts.inputs.tiff import tiff_pages
+def is_sequence(header: bytes, animations: bool) -> bool:
+    """Whether a file may hold too many pages or frames for one job."""
+    if found := _SIGNATURES.match(header):
+        return animations and found.lastgroup in (*_ANIMATED, "HEIF")
+    return is_video(header) or _PDF in header
 
-                yield tiff_pages(file)
-            else:
-                yield [partial(_read_picture, file, kind)]
+
+def is_video(header: bytes) -> bool:
+    return not has_image_signature(header) and _VIDEOS.match(header) is not None
+
+
+@contextmanager
+def open_pages(
+    source: FileSource, dpi: float | None, animations: bool
+) -> Iterator[list[PageReader] | Iterator[Frame]]:
+    """A reader for each page, or the frames of a video. An animation may be its first frame."""
+    with decoding(), open_seekable(source, _format) as file:
+        kind = _format(file.read(HEADER_BYTES))
+        file.seek(0)
+        if kind == "TIFF":
+            from glyphparts.inputs.tiff import tiff_pages
+
+            yield tiff_pages(file)
+        elif kind == "PDF":
+            from glyphparts.inputs.pdf import pdf_pages
+
+            yield pdf_pages(file, dpi)
+        elif kind in _VIDEOS.groupindex:
+            from glyphparts.inputs.video import video_frames
+
+            yield video_frames(file, kind)
+        elif animations and kind in _ANIMATED and (image := _open_animation(file, kind)):
+            yield animation_frames(image)
+        else:
+            yield [partial(_read_picture, file, kind)]
 
 
 @contextmanager
@@ -75,7 +104,7 @@ def decoding() -> Iterator[None]:
     """Turn whatever a decoder raises into an ImageError that names the cause."""
     try:
         yield
-    except ImageError:
+    except (ImageError, ImportError):
         raise
     except Image.DecompressionBombError as error:
         raise ImageError(
@@ -103,19 +132,25 @@ def decoding() -> Iterator[None]:
 def _format(header: bytes) -> str:
     if not header:
         raise ImageError("the file is empty")
-    found = _SIGNATURES.match(header)
+    found = _SIGNATURES.match(header) or _VIDEOS.match(header)
     if found is None or found.lastgroup is None:
-        if header.startswith(b"%PDF"):
-            raise ImageError("a PDF is not an image; export its pages as PNG or TIFF")
+        if _PDF in header:
+            return "PDF"
         raise ImageError(
-            "not a PNG, JPEG, TIFF, WebP, BMP, GIF, AVIF, HEIC, PNM or JPEG 2000 image"
+            "not a PNG, JPEG, TIFF, WebP, BMP, GIF, AVIF, HEIC, PNM or JPEG 2000 image, "
+            "a PDF or a video"
         )
-    return "AVIF" if found.lastgroup == "HEIF" and b"avif" in header else found.lastgroup
+    return "AVIF" if found.lastgroup == "HEIF" and b"avif" in header[:32] else found.lastgroup
+
+
+def _open_animation(file: IO[bytes], kind: str) -> Image.Image | None:
+    image = Image.open(file, formats=[kind])
+    return image if getattr(image, "is_animated", False) else None
 
 
 def _read_picture(file: IO[bytes], kind: str) -> Pixels:
     file.seek(0)
-    sixteen_bits = _SIXTEEN_BITS.match(file.read(_HEADER_BYTES))
+    sixteen_bits = _SIXTEEN_BITS.match(file.read(HEADER_BYTES))
     file.seek(0)
     if kind == "HEIF":
         from pi_heif import HeifImageFile

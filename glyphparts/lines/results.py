@@ -6,6 +6,8 @@ Coordinates are pixels from the top left corner of the displayed image.
 from dataclasses import dataclass, field
 from typing import Any
 
+from glyphparts.origins import origin_record
+
 Point = tuple[float, float]
 Quad = tuple[Point, ...]  # four corners, clockwise from the character's own top left
 
@@ -86,12 +88,11 @@ class ReadResult:
     characters: tuple[Character, ...] = ()  # in the order of `text`, without its spaces
     guess: str | None = None  # the reading that was refused
     error: str | None = None
+    time: float | None = None  # of a frame, in seconds; `page` is its number
 
     def record(self) -> dict[str, Any]:
         """The object that `--format jsonl` prints."""
-        record: dict[str, Any] = {"image": self.image}
-        if self.page is not None:
-            record["page"] = self.page
+        record = origin_record(self)
         if self.error is not None:
             return record | {"error": self.error}
         record |= {"text": self.text, "confidence": self.confidence}

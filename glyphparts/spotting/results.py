@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from glyphparts.lines.results import Character, Line
+from glyphparts.origins import origin_record
 
 
 class Box(NamedTuple):
@@ -41,6 +42,7 @@ class SpotResult:
     regions: tuple[Region, ...] = ()
     query: str | None = None  # the text that was searched for
     error: str | None = None
+    time: float | None = None  # of a frame, in seconds; `page` is its number
 
     @property
     def characters(self) -> tuple[Character, ...]:
@@ -60,9 +62,7 @@ class SpotResult:
 
     def record(self) -> dict[str, Any]:
         """The object that `--format jsonl` prints."""
-        record: dict[str, Any] = {"image": self.image}
-        if self.page is not None:
-            record["page"] = self.page
+        record = origin_record(self)
         if self.error is not None:
             return record | {"error": self.error}
         record |= {"width": self.width, "height": self.height, "text": self.text}
