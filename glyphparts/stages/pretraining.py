@@ -24,7 +24,7 @@ from glyphparts.storage.formats import Parquet
 from glyphparts.storage.model_file import read_model, write_model
 from glyphparts.storage.workspace import Workspace
 from glyphparts.training.faces import FaceAssessor, TrainingFace
-from glyphparts.training.lines import PretrainingLines
+from glyphparts.training.sources import PretrainingLines
 from glyphparts.training.settings import NEW, PACKAGED
 from glyphparts.workers import thread_map, worker_count
 

@@ -105,7 +105,7 @@ def screenshot(line: SetLine, dice: Dice) -> LineImage:
         zoom = dice.randint(2, 3)
         image = image.repeat(zoom, 0).repeat(zoom, 1)
     if dice.chance(0.15):
-        image = _compressed(image, dice.randint(50, 95))
+        image = compressed(image, dice.randint(50, 95))
     height, width = ink.shape
     ends = np.array([before, before + columns]) / width
     band = np.array([ends, [(above + rows / 2) / height] * 2, [0, 0], [size / height] * 2])
@@ -322,7 +322,7 @@ def _captured(image: Floats, least: float, harshness: float, dice: Dice) -> Pixe
         contrast = 240
     grey = _exposed(image, contrast, dice)
     if dice.chance(0.5 * harshness):
-        return _compressed(grey, dice.randint(25 if by_pixels > 0.6 else 60, 95))
+        return compressed(grey, dice.randint(25 if by_pixels > 0.6 else 60, 95))
     return grey
 
 
@@ -337,6 +337,6 @@ def _exposed(image: Floats, contrast: float, dice: Dice) -> Pixels:
     return cast(Pixels, grey)
 
 
-def _compressed(image: Pixels, quality: int) -> Pixels:
+def compressed(image: Pixels, quality: int) -> Pixels:
     data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-    return cast(Pixels, cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
+    return cast(Pixels, cv2.imdecode(data, cv2.IMREAD_UNCHANGED))

@@ -1,6 +1,6 @@
 """Setting a text in a typeface: ink on a straight baseline, and where each character lies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -34,6 +34,16 @@ class Cluster(NamedTuple):
 class Typeface(Protocol):
     def shape(self, text: Sequence[str], em: int, hinting: str) -> list[Cluster]:
         """From left to right. `hinting` is "none", "grey", "subpixel" or "mono"."""
+
+
+class Copy(NamedTuple):
+    """A typeface, and a source of texts that it can set."""
+
+    face: Typeface
+    text: Callable[[], str]  # which may come out empty
+    detail: float  # how many times more pixels the script needs than Latin
+    joined: bool  # its letters join or carry marks, so it is never tracked
+    fixed_em: int | None  # of a bitmap font
 
 
 @dataclass(frozen=True, slots=True, eq=False)

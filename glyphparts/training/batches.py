@@ -16,7 +16,7 @@ from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.line_images import LineImage
 from glyphparts.training.corpus import pretraining_labels
 from glyphparts.training.faces import TrainingFace
-from glyphparts.training.lines import PretrainingLines
+from glyphparts.training.sources import PretrainingLines
 
 _COLUMNS = 3072  # of all a batch's strips together; more would not fit a core's cache
 # Few shapes, as the convolutions are compiled anew for each.

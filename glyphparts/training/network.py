@@ -4,24 +4,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from glyphparts.lines.strip import BAND_VALUES, HEIGHT
+from glyphparts.training.layers import Residual, convolution
 
 DIMENSIONS = 192
-
-
-def _convolution(
-    inputs: int, outputs: int, size: int = 3, stride: int | tuple[int, int] = 1
-) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
-
-
-class _Residual(nn.Sequential):
-    def forward(self, values: Tensor) -> Tensor:
-        change: Tensor = super().forward(values)  # type: ignore[no-untyped-call]
-        return values + change
 
 
 class _Pointwise(nn.Conv2d):
@@ -36,9 +21,9 @@ class _Pointwise(nn.Conv2d):
         return mixed.permute(0, 3, 1, 2)
 
 
-def _context_block(width: int, reach: int = 4) -> _Residual:
+def _context_block(width: int, reach: int = 4) -> Residual:
     """Mixes each step with its neighbours along the line."""
-    return _Residual(
+    return Residual(
         nn.Conv2d(width, width, (1, 2 * reach + 1), padding=(0, reach), groups=width, bias=False),
         nn.BatchNorm2d(width),
         _Pointwise(width, 2 * width),
@@ -53,11 +38,11 @@ class LineNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.shapes = nn.Sequential(
-            _convolution(1, 32, 6, 2),
-            _convolution(32, 64, 3, 2),
-            _Residual(*_convolution(64, 64)),
-            _convolution(64, 96, 3, (2, 1)),
-            _Residual(*_convolution(96, 96)),
+            convolution(1, 32, 6, 2),
+            convolution(32, 64, 3, 2),
+            Residual(*convolution(64, 64)),
+            convolution(64, 96, 3, (2, 1)),
+            Residual(*convolution(96, 96)),
             nn.Conv2d(96, DIMENSIONS, (HEIGHT // 8, 1), bias=False),
             nn.BatchNorm2d(DIMENSIONS),
         )
