@@ -1,6 +1,4 @@
-"""Pretrain the line network."""
-
-from pathlib import Path
+"""Pretrain the text detector and the line network."""
 
 from prefect import flow
 
@@ -11,39 +9,44 @@ from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import import_model
 from glyphparts.stages.evaluate_lines import evaluate_lines
 from glyphparts.stages.pretraining import (
-    CHECKPOINT,
-    NETWORK,
+    FOLDER,
     check_pretraining,
     choose_faces,
     fresh_lines,
+    network_path,
     train_network,
 )
 from glyphparts.stages.report import RunSummary
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.runs import RunRecord
 from glyphparts.tasks.pretraining import follow_training
+from glyphparts.training.settings import LINE_NETWORK
 
 
 @flow(name="pretrain")
 def pretrain(
     config: str | None = "pretrain", settings: Settings = None, workers: int | None = None
 ) -> RunSummary:
-    """Fonts -> generated lines -> checkpoints -> network -> report with learning curves."""
+    """Fonts -> generated images -> checkpoints -> networks -> report with learning curves."""
     return conduct("pretrain", _pretrain, config, settings, workers)
 
 
 def _pretrain(runner: Runner, config: Config, record: RunRecord) -> Results:
     workspace = runner.workspace
     check_pretraining(workspace)
-    with workspace.lock(Path(CHECKPOINT).parent.name):  # two runs would overwrite each other
-        faces = choose_faces(runner, config)
-        follow_training(train_network(runner, faces, config), config.pretraining.lines)
-        network = import_model(runner, Path(workspace.root, NETWORK))
-    tests = fresh_lines(runner, faces, config.lines.tests)
-    record.model_names, record.data_names = ["the line network"], [tests.name]
+    with workspace.lock(FOLDER):  # two runs would overwrite each other
+        faces, networks = choose_faces(runner, config), {}
+        for name, goal in config.pretraining.goals.items():
+            follow_training(name, train_network(runner, name, faces, config), goal)
+            networks[name] = import_model(runner, network_path(workspace, name))
+    record.model_names, lines = [f"the {name.replace('-', ' ')}" for name in networks], []
+    if LINE_NETWORK in networks:
+        tests = fresh_lines(runner, faces, config.lines.tests)
+        record.data_names = [tests.name]
+        lines = evaluate_lines(runner, {"network": networks[LINE_NETWORK]}, [tests], Characters())
     return Results(
         record,
-        lines=evaluate_lines(runner, {"network": network}, [tests], Characters()),
-        learning_curve=network.read().settings["curve"],
-        model_location=workspace.url(NETWORK),
+        lines=lines,
+        learning_curves={name: each.read().settings["curve"] for name, each in networks.items()},
+        model_location=workspace.url(FOLDER),
     )

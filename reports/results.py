@@ -46,7 +46,7 @@ class Results:
     specimens: Mapping[str, bytes] = field(default_factory=dict)  # PNGs of the held fonts, by hash
     scenes: Sequence[SceneEvaluation] = ()
     lines: Sequence[Evaluation] = ()  # whose labels and answers are whole texts
-    learning_curve: Sequence[Mapping[str, float]] = ()  # of pretraining
+    learning_curves: Mapping[str, Sequence[Mapping[str, float]]] = field(default_factory=dict)
     model_location: str | None = None  # of `model`: a path, or a URL
 
     @property

@@ -12,16 +12,17 @@ if TYPE_CHECKING:
     from glyphparts.training.trainer import Progress
 
 
-def follow_training(checkpoints: Iterator["Progress"], lines: int) -> None:
-    bar = create_progress_artifact(0, "pretraining", "Lines seen")
+def follow_training(name: str, checkpoints: Iterator["Progress"], goal: int) -> None:
+    bar = create_progress_artifact(0, f"pretraining-{name}", f"Images that the {name} has seen")
     train = as_task("checkpoint")(lambda: next(checkpoints, None))
     while progress := train():
-        update_progress_artifact(bar, min(100 * progress.lines / lines, 100))  # type: ignore[arg-type]
-        latest = progress.curve[-1]
+        update_progress_artifact(bar, min(100 * progress.images / goal, 100))  # type: ignore[arg-type]
+        _, (_, hours), *losses = progress.curve[-1].items()
         log.info(
-            "checkpoint at %d of %d lines, %.2f core-hours; CTC loss %.3f",
-            progress.lines,
-            lines,
-            latest["core_hours"],
-            latest["ctc"],
+            "%s: checkpoint at %d of %d images, %.2f core-hours; losses %s",
+            name,
+            progress.images,
+            goal,
+            hours,
+            ", ".join(f"{key} {value:.3f}" for key, value in losses),
         )

@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.storage.model_file import BUNDLED_MODEL
 
 SECTION = "detector"
+PACKAGED_DETECTOR = BUNDLED_MODEL.with_name("detector.model")
 CELL = 4  # pixels of a level for each cell of the maps
 GRAIN = 16  # a picture's sides must be multiples of this
 

@@ -12,7 +12,6 @@ import pyarrow as pa
 from glyphparts.config import Config
 from glyphparts.errors import UsageError
 from glyphparts.glyph import Pixels
-from glyphparts.lines.network import PACKAGED_NETWORK
 from glyphparts.publish import publish_file
 from glyphparts.stages.catalogue import catalogue_faces
 from glyphparts.stages.evaluate_lines import written_text
@@ -24,15 +23,14 @@ from glyphparts.storage.formats import Parquet
 from glyphparts.storage.model_file import read_model, write_model
 from glyphparts.storage.workspace import Workspace
 from glyphparts.training.faces import FaceAssessor, TrainingFace
-from glyphparts.training.sources import PretrainingLines
 from glyphparts.training.settings import NEW, PACKAGED
+from glyphparts.training.sources import PretrainingLines
 from glyphparts.workers import thread_map, worker_count
 
 if TYPE_CHECKING:
     from glyphparts.training.trainer import Progress
 
-CHECKPOINT = "pretraining/checkpoint.pt"
-NETWORK = "pretraining/line-network.model"
+FOLDER = "pretraining"
 _TEST_SEED = 2**63  # no run trains on it
 
 
@@ -55,28 +53,32 @@ def choose_faces(runner: Runner, config: Config) -> list[TrainingFace]:
     return usable
 
 
+def network_path(workspace: Workspace, name: str) -> Path:
+    return Path(workspace.root, FOLDER, f"{name}.model")
+
+
 def train_network(
-    runner: Runner, faces: Sequence[TrainingFace], config: Config
+    runner: Runner, name: str, faces: Sequence[TrainingFace], config: Config
 ) -> Iterator["Progress"]:
-    """Write a checkpoint and the network so far, time and again, until the last line."""
-    from glyphparts.training.batches import calibration_strips
-    from glyphparts.training.export import export_network, import_network
+    """Write a checkpoint and the network so far, time and again, until the last image."""
+    from glyphparts.training.courses import COURSES
     from glyphparts.training.trainer import Progress, Trainer
 
-    settings, root = config.pretraining, Path(runner.workspace.root)
-    trainer = Trainer(config.seed, worker_count())
-    if (root / CHECKPOINT).exists():
-        trainer.restore(root / CHECKPOINT)
+    settings, course, path = config.pretraining, COURSES[name], network_path(runner.workspace, name)
+    trainer, checkpoint = Trainer(course, config.seed, worker_count()), path.with_suffix(".pt")
+    if checkpoint.exists():
+        trainer.restore(checkpoint)
     elif settings.start != NEW:
-        start = read_model(PACKAGED_NETWORK if settings.start == PACKAGED else Path(settings.start))
-        import_network(start, trainer.learner)
+        is_packaged = settings.start == PACKAGED
+        start = read_model(course.packaged if is_packaged else Path(settings.start, path.name))
+        course.take_up(start, trainer.learner)
         trainer.progress = Progress.continuing(start.settings)
-    strips = calibration_strips(faces)
+    inputs = course.typical_inputs(faces)
     with runner.measure("pretraining"):
-        for progress in trainer.train(faces, settings.lines, settings.checkpoint_seconds):
-            trainer.save(root / CHECKPOINT)
-            with publish_file(root / NETWORK) as file:
-                write_model(export_network(trainer.learner, strips, asdict(progress)), file)
+        for progress in trainer.train(faces, settings.goals[name], settings.checkpoint_seconds):
+            trainer.save(checkpoint)
+            with publish_file(path) as file:
+                write_model(course.exported(trainer.learner, inputs, asdict(progress)), file)
             yield progress
 
 

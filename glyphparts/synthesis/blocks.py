@@ -127,7 +127,7 @@ def _grid(
     """Rows of single characters, each in the middle of its cell."""
     inks = [[_excerpt(line, 1, dice) for _ in range(shape[1])] for _ in range(shape[0])]
     widest = max(ink.shape[1] for row in inks for ink in row)
-    down, across = steps[0] * max(len(line.ink), line.em), steps[1] * max(widest, line.em)
+    down, across = steps[0] * max(len(line.ink), line.em), steps[1] * max(widest, 0.6 * line.em)
     return [
         [_Piece(ink, j * across - ink.shape[1] / 2, i * down) for j, ink in enumerate(row)]
         for i, row in enumerate(inks)

@@ -69,7 +69,9 @@ class TileGenerator:
             if matrix is not None:
                 _print(image, block, matrix, is_screen, dice)
                 bands += list(_moved(block.bands, matrix))
-                least = (4.8 if is_screen else 6) * block.detail**0.5 * (1.3 if block.is_lone else 1)
+                least = (
+                    (4.8 if is_screen else 6) * block.detail**0.5 * (1.3 if block.is_lone else 1)
+                )
                 fewest += [least] * len(block.bands)
         return Tile(_captured(image, is_screen, dice), bands, fewest)
 
@@ -118,7 +120,9 @@ def _place(block: Block, view: Matrix, taken: Pixels, dice: Dice) -> Matrix | No
     depth = np.linalg.norm(outlines[:, 1, :1] - outlines[:, 0, :1], axis=2, keepdims=True)
     for end, inner in ((0, 1), (-1, -2)):
         way = outlines[:, :, end] - outlines[:, :, inner]
-        outlines[:, :, end] += 0.7 * depth * way / (np.linalg.norm(way, axis=2, keepdims=True) + 1e-6)
+        outlines[:, :, end] += (
+            0.7 * depth * way / (np.linalg.norm(way, axis=2, keepdims=True) + 1e-6)
+        )
     hull = cv2.convexHull(outlines.reshape(-1, 2))[:, 0]
     for _ in range(4):
         shift = dice.randint(10, SIDE - 10), dice.randint(5, SIDE - 5)
@@ -219,5 +223,7 @@ def _captured(image: Floats, is_screen: bool, dice: Dice) -> Pixels:
             image = cast(Floats, cv2.scaleAdd(grain, dice.ratio(0.7, 8), image))
     pixels = np.clip(image, 0, 255).astype(np.uint8)
     if dice.chance(0.06):
-        pixels = cast(Pixels, cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB))
+        pixels = cast(
+            Pixels, cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        )
     return compressed(pixels, dice.randint(40, 95)) if dice.chance(0.25) else pixels

@@ -45,7 +45,9 @@ def _fractal(rng: np.random.Generator, falloff: float) -> Floats:
 def _coloured(share: Floats, dice: Dice, rng: np.random.Generator) -> Pixels:
     paper, ink = any_colour(dice), any_colour(dice)
     grain = _fractal(rng, dice.uniform(0.9, 1.8))[..., None] * dice.ratio(1, 25)
-    return cast(Pixels, np.clip(paper + share[..., None] * (ink - paper) + grain, 0, 255).astype("B"))
+    return cast(
+        Pixels, np.clip(paper + share[..., None] * (ink - paper) + grain, 0, 255).astype("B")
+    )
 
 
 def _clutter(dice: Dice, rng: np.random.Generator) -> Pixels:
@@ -65,7 +67,9 @@ def _twigs(dice: Dice, rng: np.random.Generator) -> Pixels:
     """Or grass, wires, scratches or the strokes of a drawing."""
     canvas = np.zeros((_SIDE, _SIDE), np.uint8)
     count, step, lean = round(dice.ratio(4, 400)), dice.ratio(1.5, 25), dice.ratio(0.05, 3)
-    turns = rng.normal(0, lean, (count, 1)) + rng.normal(0, dice.ratio(0.03, 0.7), (count, 6)).cumsum(1)
+    turns = rng.normal(0, lean, (count, 1)) + rng.normal(
+        0, dice.ratio(0.03, 0.7), (count, 6)
+    ).cumsum(1)
     moves = step * np.dstack([np.sin(turns), np.cos(turns)]) * rng.uniform(0.3, 1.5, (count, 1, 1))
     for path in (rng.uniform(0, _SIDE, (count, 1, 2)) + moves.cumsum(1)).astype(np.int32):
         thickness = round(dice.ratio(0.7, 3))
@@ -98,14 +102,18 @@ def _lattice(dice: Dice, rng: np.random.Generator) -> Pixels:
 def _panels(dice: Dice, rng: np.random.Generator) -> Pixels:
     """Things that people made, and windows on a screen: straight edges, frames and discs."""
     picture = np.full((_SIDE, _SIDE, 3), any_colour(dice), np.uint8)
-    for reach in sorted((dice.ratio(3, 200) for _ in range(round(dice.ratio(3, 70)))), reverse=True):
+    for reach in sorted(
+        (dice.ratio(3, 200) for _ in range(round(dice.ratio(3, 70)))), reverse=True
+    ):
         x, y, colour = dice.randrange(_SIDE), dice.randrange(_SIDE), any_colour(dice).tolist()
         thickness = -1 if dice.chance(0.65) or reach < 25 else dice.randint(1, 4)
         if dice.chance(0.15):
             cv2.circle(picture, (x, y), round(reach / 2), colour, thickness, cv2.LINE_AA)
         else:
             sides = [round(reach), round(reach * dice.ratio(0.01, 1)) + 1][:: dice.choice((1, -1))]
-            cv2.rectangle(picture, (x - sides[0] // 2, y - sides[1] // 2, *sides), colour, thickness)
+            cv2.rectangle(
+                picture, (x - sides[0] // 2, y - sides[1] // 2, *sides), colour, thickness
+            )
     return picture
 
 

@@ -4,11 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import IterableDataset, get_worker_info
 
 from glyphparts.lines import strip
 from glyphparts.lines.alignment import step_targets
@@ -37,23 +35,17 @@ class Batch(NamedTuple):
     band: Tensor  # (N, T, BAND_VALUES), NaN where there is nothing to say
 
 
-class Batches(IterableDataset[Batch]):
-    def __init__(self, faces: Sequence[TrainingFace], seed: int) -> None:
-        self.faces, self.seed = faces, seed
-
-    def __iter__(self) -> Iterator[Batch]:
-        cv2.setNumThreads(1)
-        seed = self.seed * 1000 + (worker.id if (worker := get_worker_info()) else 0)
-        source, dice = PretrainingLines(self.faces, seed), Dice(seed)
-        class_of = {label: index for index, label in enumerate(pretraining_labels())}
-        waiting: dict[int, list[LineImage]] = defaultdict(list)
-        while True:
-            _, line = source()
-            wanted = strip.usual_width(*line.image.shape[::-1])
-            width = int(_WIDTHS[np.abs(np.log(_WIDTHS / wanted)).argmin()])
-            waiting[width].append(line)
-            if len(waiting[width]) == round(_COLUMNS / width):
-                yield _batch(waiting.pop(width), width, class_of, dice)
+def line_batches(faces: Sequence[TrainingFace], seed: int) -> Iterator[Batch]:
+    source, dice = PretrainingLines(faces, seed), Dice(seed)
+    class_of = {label: index for index, label in enumerate(pretraining_labels())}
+    waiting: dict[int, list[LineImage]] = defaultdict(list)
+    while True:
+        _, line = source()
+        wanted = strip.usual_width(*line.image.shape[::-1])
+        width = int(_WIDTHS[np.abs(np.log(_WIDTHS / wanted)).argmin()])
+        waiting[width].append(line)
+        if len(waiting[width]) == round(_COLUMNS / width):
+            yield _batch(waiting.pop(width), width, class_of, dice)
 
 
 def calibration_strips(faces: Sequence[TrainingFace]) -> list[np.typing.NDArray[np.float32]]:

@@ -11,7 +11,6 @@ from glyphparts.training.network import DIMENSIONS, LineNetwork
 
 # Parts and words have unit length, so the mean of a new class's parts is already a fair word.
 SHARPNESS = 22.0
-LOSSES = ("ctc", "steps", "band")
 _BAND_WEIGHTS = {
     strip.MIDDLE: 5.0,
     strip.LOG_HEIGHT: 2.5,
@@ -22,6 +21,8 @@ _BAND_WEIGHTS = {
 
 
 class Learner(nn.Module):
+    LOSSES = ("ctc", "steps", "band")
+
     def __init__(self, classes: int) -> None:
         super().__init__()
         self.network = LineNetwork()

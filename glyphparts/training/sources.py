@@ -11,13 +11,13 @@ from typing import TypeVar
 import freetype
 
 from glyphparts.synthesis.blocks import make_block
-from glyphparts.synthesis.scene_tiles import TileGenerator
-from glyphparts.synthesis.typesetting import Copy
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.line_generator import LineGenerator, Mix
 from glyphparts.synthesis.line_images import LineImage, without_text
+from glyphparts.synthesis.scene_tiles import TileGenerator
 from glyphparts.synthesis.segments import segment_face
 from glyphparts.synthesis.shaping import FontFace
+from glyphparts.synthesis.typesetting import Copy
 from glyphparts.training.corpus import Writing, is_latin, writings
 from glyphparts.training.faces import TrainingFace
 

@@ -1,6 +1,7 @@
 """Generated pieces of scenes as batches, with the maps that the detector should make of them."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ from glyphparts.synthesis.scene_tiles import SIDE, Tile
 from glyphparts.training.faces import TrainingFace
 from glyphparts.training.sources import pretraining_tiles
 
-_TILES = 6
+_TILES = 8
+_WAIT = 200  # tiles
 # Text is neither wanted nor unwanted from here up to legible, and from `TALLEST` up to here.
 _SPECKS, _SHAPES = 3.5, 42.0
 _SUBPIXEL_BITS = 4
@@ -28,12 +30,22 @@ class TileBatch(NamedTuple):
 
 
 def tile_batches(faces: Sequence[TrainingFace], seed: int) -> Iterator[TileBatch]:
-    generate = pretraining_tiles(faces, seed)
+    generate, waiting = pretraining_tiles(faces, seed), deque[Tile]()
     while True:
-        tiles = [generate() for _ in range(_TILES)]
+        # Making a tile takes as long as learning from it, and its mirror image is nearly as new.
+        tiles = [generate() for _ in range(_TILES // 2)]
+        waiting.extend(map(_mirrored, tiles))
+        for _ in range(_TILES // 2):
+            tiles.append(waiting.popleft() if len(waiting) > _WAIT else generate())
         pictures = torch.from_numpy(np.stack([text_maps.local_contrast(x.image) for x in tiles]))
         maps = torch.from_numpy(np.stack([wanted_maps(each) for each in tiles]))
         yield TileBatch(pictures.contiguous(memory_format=torch.channels_last), maps)
+
+
+def _mirrored(tile: Tile) -> Tile:
+    """And in negative, with other hues."""
+    bands = [each * np.array([-1, 1], "f") + np.array([SIDE, 0], "f") for each in tile.bands]
+    return Tile(np.ascontiguousarray(~tile.image[:, ::-1, ::-1]), bands, tile.fewest_pixels)
 
 
 def calibration_pictures(faces: Sequence[TrainingFace]) -> list[Floats]:
@@ -90,4 +102,6 @@ def _fill(canvas: np.ndarray, middle: Floats, down: Floats, value: float | list[
 
 
 def _shrunk(mask: np.ndarray, side: int) -> Floats:
-    return np.asarray(cv2.resize(mask, (side, side), interpolation=cv2.INTER_AREA) / np.float32(255))
+    return np.asarray(
+        cv2.resize(mask, (side, side), interpolation=cv2.INTER_AREA) / np.float32(255)
+    )
