@@ -48,15 +48,18 @@ def test_a_face_whose_letters_are_something_else_is_not_used_for_them(sans_font,
 def test_the_flow_learns_resumes_and_reports(sans_font, tmp_path, prefect_server):
     shutil.copy(sans_font, tmp_path)
 
-    def pretrain(lines):
-        training = {"lines": lines, "checkpoint_seconds": 0}
+    def pretrain(lines, scenes):
+        training = {"lines": lines, "scenes": scenes, "checkpoint_seconds": 0}
         config = Config(fonts=tmp_path / sans_font.name, lines={"tests": 8}, pretraining=training)
         summary = glyphparts.pretrain(config, workspace=tmp_path / "w")
-        return summary, read_model(Path(summary.model)).settings["curve"]
+        files = sorted(Path(summary.model).glob("*.model"))
+        return summary, *(read_model(each).settings["curve"] for each in files)
 
-    _, first = pretrain(100)
-    summary, second = pretrain(1200)
+    _, first = pretrain(100, 0)
+    summary, detector, second = pretrain(1200, 160)
+    assert detector[-1]["images"] == 160
+    assert detector[-1]["core"] < detector[0]["core"]
     assert second[: len(first)] == first
-    assert first[-1]["lines"] < 1200 <= second[-1]["lines"]
+    assert first[-1]["images"] < 1200 <= second[-1]["images"]
     assert second[-1]["ctc"] < 0.95 * second[0]["ctc"]
     assert "Learning curves" in Path(summary.report).read_text()

@@ -1,11 +1,13 @@
 """The text detector in PyTorch: a small U-shaped convolutional network, and its losses."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from glyphparts.spotting import text_maps
-from glyphparts.training.layers import Residual, convolution
+from glyphparts.training.layers import Residual, convolution, quick_arithmetic
 from glyphparts.training.tiles import TileBatch
 
 
@@ -29,10 +31,13 @@ class DetectorNetwork(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         """(N, 3, H, W) to (N, MAPS, H / CELL, W / CELL)."""
-        fine = self.fine(pictures)
-        middle = self.middle(fine)
-        middle = self.joined(middle + functional.interpolate(self.coarse(middle), scale_factor=2))
-        maps: Tensor = self.head(self.last(fine + functional.interpolate(middle, scale_factor=2)))
+        doubled = partial(functional.interpolate, scale_factor=2)
+        with quick_arithmetic(self, pictures):
+            fine = self.fine(pictures)
+            middle = self.middle(fine)
+            middle = self.joined(middle + doubled(self.coarse(middle)))
+            last = self.last(fine + doubled(middle))
+        maps: Tensor = self.head(last.float())
         return maps
 
 

@@ -1,6 +1,13 @@
 """Layers that both networks are built of."""
 
+import torch
 from torch import Tensor, nn
+
+
+def quick_arithmetic(layers: nn.Module, inputs: Tensor) -> torch.autocast:
+    """Training in 16 bits takes two thirds of the time where the hardware has them."""
+    native = inputs.is_cuda or torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.autocast(inputs.device.type, torch.bfloat16, layers.training and native)
 
 
 def convolution(

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from glyphparts.lines.strip import BAND_VALUES, HEIGHT
-from glyphparts.training.layers import Residual, convolution
+from glyphparts.training.layers import Residual, convolution, quick_arithmetic
 
 DIMENSIONS = 192
 
@@ -54,6 +54,8 @@ class LineNetwork(nn.Module):
 
     def forward(self, strips: Tensor) -> tuple[Tensor, Tensor]:
         """(N, 1, HEIGHT, W) strips to (N, T, D) parts of unit length and (N, T, BAND_VALUES)."""
-        steps = self.centring(self.context(self.shapes(strips)))
+        with quick_arithmetic(self, strips):
+            mixed = self.context(self.shapes(strips))
+        steps = self.centring(mixed.float())
         parts, band = (each[:, :, 0].transpose(1, 2) for each in (steps, self.band(steps)))
         return functional.normalize(parts, dim=2), band
