@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import glyphparts
 from glyphparts.config import Config, load_config
-from glyphparts.lines import network, words
+from glyphparts.lines import calibration, network, words
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
 if __name__ == "__main__":
     model = glyphparts.load_model()
-    kept = set(model.sections) - {network.SECTION, words.SECTION}
+    kept = set(model.sections) - {network.SECTION, words.SECTION, calibration.SECTION}
     base = replace(model, sections={name: model.sections[name] for name in kept})
     glyphparts.teach(
         base=base, out=BUNDLED_MODEL, config=Config(lines=load_config("bundled").lines)

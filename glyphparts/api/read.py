@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from glyphparts.api.grammars import WordSource, make_grammar, read_words
 from glyphparts.api.models import ModelSource, load_line_model
 from glyphparts.api.reading import Batch, Reader, timed, with_options_of
 from glyphparts.errors import ImageError, UsageError
@@ -27,6 +28,8 @@ class LineReader(Reader[Batch, ReadResult]):
         *,
         chars: str | Sequence[str] = (),
         charset: PathName | Sequence[PathName] = (),
+        pattern: str | None = None,
+        word_list: WordSource = None,
         min_confidence: float = 0.0,
         explain: str | Path | None = None,
         dpi: float | None = None,
@@ -40,9 +43,12 @@ class LineReader(Reader[Batch, ReadResult]):
         characters = resolve_characters(chars, charset)
         self.model = load_line_model(model, workers)
         self._reader = reader.LineReader(self.model, characters)
+        words = read_words(word_list)
+        self._grammar = make_grammar(pattern, words, self._reader.labels)
         self._min_confidence, self._workers = min_confidence, workers
         self._explain = None if explain is None else Path(explain)
-        self._twin = None if explain else {"chars": characters, "min_confidence": min_confidence}
+        twin = {"chars": characters, "min_confidence": min_confidence}
+        self._twin = None if explain else twin | {"pattern": pattern, "word_list": words}
 
     def _jobs(self, images: ImageSources) -> Iterator[Batch]:
         return self._batches(images, _BATCH)
@@ -65,6 +71,10 @@ class LineReader(Reader[Batch, ReadResult]):
             from glyphparts.lines.explanation import save_explanation
 
             save_explanation(self._explain, page, page.pixels, reading)
+        if self._grammar:
+            if (matched := self._reader.match(reading, self._grammar)) is None:
+                return ReadResult(page.name, page.page, None, 0.0, guess=reading.text)
+            reading = matched
         text, confidence = reading.text, round(reading.confidence, 4)
         if confidence < self._min_confidence:
             return ReadResult(page.name, page.page, None, confidence, guess=text)

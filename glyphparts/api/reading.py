@@ -23,7 +23,7 @@ from glyphparts.inputs.images import (
     is_single_image,
     name_sources,
 )
-from glyphparts.lines import network, words
+from glyphparts.lines import calibration, network, words
 from glyphparts.lines.results import ReadResult
 from glyphparts.spotting import templates
 from glyphparts.spotting.results import SpotResult
@@ -115,7 +115,7 @@ class Reader(ABC, Generic[Job, Result]):
 
     def _factory(self) -> Factory:
         """It holds the model itself, whose file may have been replaced since it was opened."""
-        wanted = {lexicon.SECTION, templates.SECTION, network.SECTION, words.SECTION}
+        wanted = {each.SECTION for each in (lexicon, templates, network, words, calibration)}
         names = wanted.intersection(self.model.sections)
         model = replace(self.model, sections={n: dict(self.model.sections[n]) for n in names})
         return partial(_read_of, type(self), model, self._twin or {})

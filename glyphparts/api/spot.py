@@ -12,6 +12,7 @@ from typing import Any
 from PIL import Image
 
 from glyphparts.api.drawings import Drawings
+from glyphparts.api.grammars import WordSource, make_grammar, read_words
 from glyphparts.api.models import ModelSource, load_line_model, load_model
 from glyphparts.api.reading import Reader, timed, with_options_of
 from glyphparts.errors import ImageError, UsageError
@@ -56,6 +57,8 @@ class Spotter(Reader[Job, SpotResult]):
         method: str = DEFAULT_SCENE_METHOD,
         chars: str | Sequence[str] = (),
         charset: PathName | Sequence[PathName] = (),
+        pattern: str | None = None,
+        word_list: WordSource = None,
         min_size: float = 0.0,
         max_angle: float = 180.0,
         min_confidence: float = 0.0,

@@ -47,6 +47,14 @@ Fps = Annotated[
 Changes = Annotated[
     bool, Option("--changes", help="Print a frame or an image only when the text has changed.")
 ]
+Pattern = Annotated[
+    str | None,
+    Option("--pattern", metavar="REGEX", help="Read only texts that match this expression."),
+]
+WordList = Annotated[
+    Path | None,
+    Option("--word-list", metavar="FILE", help="Read only words of this file, one on each line."),
+]
 ModelPath = Annotated[
     Path | None,
     Option("--model", metavar="MODEL", help="A model file.  [default: the bundled model]"),

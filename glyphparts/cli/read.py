@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from glyphparts.cli.answering import Answering, with_stdin
 from glyphparts.cli.classify import Format
-from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Workers
+from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Pattern, WordList, Workers
 from glyphparts.origins import origin_name
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ def read(
     model: ModelPath = None,
     chars: Chars = None,
     charset: Charset = None,
+    pattern: Pattern = None,
+    word_list: WordList = None,
     format: Annotated[Format, Option(help="How to print the answers.")] = Format.TEXT,
     min_confidence: Annotated[
         float, Option(metavar="P", help="Give no text below this confidence.")
@@ -43,6 +45,8 @@ def read(
         model,
         chars=chars or (),
         charset=charset or (),
+        pattern=pattern,
+        word_list=word_list,
         min_confidence=min_confidence,
         explain=explain,
         dpi=dpi,

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from glyphparts.cli.answering import Answering, with_stdin
-from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Workers
+from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Pattern, WordList, Workers
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
 
 
@@ -32,6 +32,8 @@ def spot(
     ] = DEFAULT_SCENE_METHOD,
     chars: Chars = None,
     charset: Charset = None,
+    pattern: Pattern = None,
+    word_list: WordList = None,
     format: Annotated[Format, Option(help="How to print what was read.")] = Format.TEXT,
     coco_truth: Annotated[
         Path | None, Option(metavar="FILE", help="The COCO data set whose ids coco-results takes.")
@@ -71,6 +73,8 @@ def spot(
         method=method,
         chars=chars or (),
         charset=charset or (),
+        pattern=pattern,
+        word_list=word_list,
         min_size=min_size,
         max_angle=max_angle,
         min_confidence=min_confidence,

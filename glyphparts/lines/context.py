@@ -1,7 +1,8 @@
 """What a character's neighbours say about it: case, digits among digits, one script a word."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from glyphparts.scripts import script_of
@@ -19,6 +20,28 @@ _RARE = {"|": 1.5, "\\": 1.0, "`": 1.0, "_": 0.5, "~": 0.5, "^": 0.5}
 State = tuple[str, int]
 _NEARNESS = (1.0, 0.4, 0.1, 0.4)
 _JOINERS = frozenset("-.,:'/&+×、。・")  # the marks that are usual within a word
+
+_SIGN = "[-+−$€£¥]"
+_SPACED_NUMBER = re.compile(r"\d+(?: ?[.,] ?\d+)+")
+_NUMBER = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?|\d+\.\d+|\d+,\d\d?")
+_LONE_NUMBER = re.compile(rf"{_SIGN}? ?{_SPACED_NUMBER.pattern} ?%?")
+_DIGIT_GAP = re.compile(rf"(?:\d|(?<!\w){_SIGN}) ?(?=\d)")
+# In log odds: at the separator of a number that is the whole line, or is part of it, and elsewhere
+_LONE_SEPARATOR, _SEPARATOR, _BEFORE_DIGIT = 3.0, 1.5, 0.7
+
+
+def unlikely_spaces(text: str) -> Iterator[tuple[int, float]]:
+    """Places after which a space would cut a number, and the log odds against it.
+
+    In a font of fixed pitch, the gap after a comma is as wide as another font's space.
+    """
+    for gap in _DIGIT_GAP.finditer(text):
+        yield gap.start(), _BEFORE_DIGIT
+    for number in _SPACED_NUMBER.finditer(text):
+        if _NUMBER.fullmatch(number[0].replace(" ", "")):
+            against = _LONE_SEPARATOR if _LONE_NUMBER.fullmatch(text) else _SEPARATOR
+            for gap in re.finditer(r"\d(?= ?[.,])|[.,]", number[0]):
+                yield number.start() + gap.start(), against
 
 
 def likeliest(options: Sequence[Sequence[tuple[str, float]]], spaces: Sequence[bool]) -> list[int]:
@@ -40,6 +63,25 @@ def likeliest(options: Sequence[Sequence[tuple[str, float]]], spaces: Sequence[b
         _, state, index = layer[state]
         picks.append(index)
     return picks[::-1]
+
+
+def extra_costs(
+    options: Sequence[Sequence[tuple[str, float]]], spaces: Sequence[bool], picks: Sequence[int]
+) -> Iterator[tuple[int, int, float]]:
+    """Each option that was not picked, and how much more it would cost between its neighbours."""
+    state: State = (_START, 2)
+    for place, (choices, pick) in enumerate(zip(options, picks, strict=True)):
+        state = (state[0], 2) if spaces[place] else state
+        if len(choices) > 1:
+            costs = []
+            for label, _ in choices:
+                cost, following = _step(state, label)
+                if place + 1 < len(picks):
+                    following = (following[0], 2) if spaces[place + 1] else following
+                    cost += _step(following, options[place + 1][picks[place + 1]][0])[0]
+                costs.append(cost)
+            yield from ((place, i, x - costs[pick]) for i, x in enumerate(costs) if i != pick)
+        state = _step(state, choices[pick][0])[1]
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,19 +10,22 @@ import numpy as np
 from glyphparts.glyph import CharacterClass, Floats, Indices
 from glyphparts.kernels import kernel
 from glyphparts.lines.alignment import BLANK
-from glyphparts.lines.context import likeliest
+from glyphparts.lines.context import extra_costs, likeliest, unlikely_spaces
 from glyphparts.lines.ctc import log_probability
+from glyphparts.lines.results import UNKNOWN
 from glyphparts.lines.words import BLANK_LABEL, LineWords
 
-SPACE, UNKNOWN = " ", "\ufffd"
-_SPACE_COLUMN, _UNKNOWN_COLUMN = 1, 2
-# Naming the allowed characters says that others are this much less likely, but not impossible.
-_UNKNOWN_ODDS = 0.002
+SPACE = " "
+SPACE_COLUMN, UNKNOWN_COLUMN = 1, 2
+# Naming the allowed characters says that others are less likely, by these log odds, but possible.
+_BARRED = 3.5
 _LEAST_SHARE = 0.02  # of a character's probability, for a label to be a rival
 _MOST_RIVALS = 5
 _BLANK_DISCOUNT = 0.6
 _NEGLIGIBLE = 14.0  # in log odds; most words are further behind, and cost no exponential
-_SHAPE_WEIGHT = 2.0  # the network has seen the neighbours too, so its word outranks the rules
+# Probabilities are squared before a text is weighed. Every step spares a little for its rivals,
+# which would add up along a line to far more doubt than there are mistakes.
+_SHARPNESS = 2.0
 
 
 class Emitted(NamedTuple):
@@ -38,15 +41,18 @@ class Emitted(NamedTuple):
 class Decoded:
     characters: list[Emitted]  # from left to right
     columns: Indices  # of the characters
-    probabilities: Floats  # (T, C) by the decoder's `columns`
-
-    @property
-    def has_unknown(self) -> bool:
-        return _UNKNOWN_COLUMN in self.columns.tolist()
+    probabilities: Floats  # (T, C) by the decoder's `columns`, sharpened and given the neighbours
+    spans: list[tuple[int, int]]  # each character's first step, and the one after its last
 
     def probability(self, reading: "Decoded") -> float:
         """Of a text, which may be another look's."""
         return min(math.exp(log_probability(self.probabilities, reading.columns)), 1.0)
+
+
+def sharpened(probability: float) -> float:
+    """Of one outcome of two."""
+    yes, no = probability**_SHARPNESS, (1 - probability) ** _SHARPNESS
+    return float(yes / (yes + no))
 
 
 class Decoder:
@@ -60,37 +66,54 @@ class Decoder:
         # The labels that each column may answer: several for twins.
         columns: dict[tuple[str, ...], int]
         columns = {(each,): i for i, each in enumerate((BLANK_LABEL, SPACE, UNKNOWN))}
-        owners = []
+        owners, barred = [], []
         for label in words.labels.tolist():
             allowed = tuple(filter(allows, twins.get(label, (label,)))) or (UNKNOWN,)
-            key = (label,) if label in (BLANK_LABEL, SPACE) else allowed
+            key = (label,) if label in (BLANK_LABEL, SPACE, UNKNOWN) else allowed
+            barred.append(key == (UNKNOWN,) and label != UNKNOWN)
             owners.append(columns.setdefault(key, len(columns)))
         self.columns = list(columns)
-        self.labels = [label for each in self.columns[_UNKNOWN_COLUMN + 1 :] for label in each]
+        self.labels = [label for each in self.columns[UNKNOWN_COLUMN + 1 :] for label in each]
+        self._initials = [each[0][:1] for each in self.columns]
+        words = replace(words, biases=words.biases - np.float32(_BARRED) * np.array(barred))
         # A word that never wins, so that the column of unknown ink has one.
         words += LineWords.of([UNKNOWN], np.zeros_like(words.vectors[:1]), -1e4)
-        owners.append(_UNKNOWN_COLUMN)
+        owners.append(UNKNOWN_COLUMN)
         self._words = words[np.argsort(owners, kind="stable")]
         self._owners = np.sort(owners).astype(np.int32)
-        self._words.biases[self._owners == _UNKNOWN_COLUMN] += math.log(_UNKNOWN_ODDS)
 
     def __call__(self, parts: Floats) -> Decoded:
         probabilities = _by_column(self._words.scores(parts), self._owners)
-        runs = _tidied([_Run(*each) for each in _best_path(probabilities).tolist()])
+        runs = self._mend_numbers(probabilities, _runs(probabilities))
         _ignore_spare_spaces(probabilities, runs)
         options = self._options(probabilities, runs)
+        picks, factors = _heed_neighbours(options, runs)
         characters, columns = [], []
-        for run, own, pick in zip(runs, options, _heed_neighbours(options), strict=True):
+        for run, own, pick in zip(runs, options, picks, strict=True):
             chosen = own[pick]
             rivals = tuple((each.label, each.probability) for each in own if each is not chosen)
             characters.append(Emitted(chosen.label, chosen.probability, run.peak, rivals))
             columns.append(chosen.column)
-        return Decoded(characters, np.array(columns, np.int32), probabilities)
+        _sharpen(probabilities, np.array(factors, np.float32).reshape(-1, 4))
+        spans = [(run.first, run.last + 1) for run in runs]
+        return Decoded(characters, np.array(columns, np.int32), probabilities, spans)
+
+    def _mend_numbers(self, probabilities: Floats, runs: list["_Run"]) -> list["_Run"]:
+        """Make spaces within numbers less likely, and return the runs that are then best."""
+        text = "".join([self._initials[run.column] for run in runs])
+        gaps = [
+            (runs[place].last + 1, runs[place + 1 + (text[place + 1] == SPACE)].first, against)
+            for place, against in unlikely_spaces(text)
+        ]
+        if not gaps:
+            return runs
+        _discount_spaces(probabilities, np.array(gaps, np.float32))
+        return _runs(probabilities) if SPACE in text else runs
 
     def _options(self, probabilities: Floats, runs: Sequence["_Run"]) -> list[list["_Option"]]:
         """The likely readings of each run, best first. A space has no rivals."""
-        space = [_Option(SPACE, 1.0, _SPACE_COLUMN)]
-        options: list[list[_Option]] = [space if r.column == _SPACE_COLUMN else [] for r in runs]
+        space = [_Option(SPACE, 1.0, SPACE_COLUMN)]
+        options: list[list[_Option]] = [space if r.column == SPACE_COLUMN else [] for r in runs]
         likely = _likely(probabilities, np.array([run.peak for run in runs], np.int32)).tolist()
         for share, row, column in sorted(likely, reverse=True):
             own = options[int(row)]
@@ -124,9 +147,9 @@ def _likely(probabilities: Floats, steps: Indices) -> Floats:
     found, count = np.empty((len(steps) * columns, 3), np.float32), 0
     for row, step in enumerate(steps):
         best = 1e-30
-        for column in range(_UNKNOWN_COLUMN, columns):
+        for column in range(UNKNOWN_COLUMN, columns):
             best = max(best, probabilities[step, column])
-        for column in range(_UNKNOWN_COLUMN, columns):
+        for column in range(UNKNOWN_COLUMN, columns):
             if probabilities[step, column] >= _LEAST_SHARE * best:
                 found[count, 0], found[count, 1] = probabilities[step, column], row
                 found[count, 2], count = column, count + 1
@@ -139,25 +162,63 @@ class _Option(NamedTuple):
     column: int
 
 
-def _heed_neighbours(options: Sequence[Sequence[_Option]]) -> list[int]:
-    """The place of each character's chosen option."""
-    if all(len(each) == 1 for each in options):
-        return [0] * len(options)
-    is_space = [each[0].label == SPACE for each in options]
-    letters = [i for i, space in enumerate(is_space) if not space]
-    costs = [
-        [(each.label, -_SHAPE_WEIGHT * math.log(each.probability)) for each in options[i]]
-        for i in letters
-    ]
-    picks = iter(likeliest(costs, [i > 0 and is_space[i - 1] for i in letters]))
-    return [0 if space else next(picks) for space in is_space]
-
-
 class _Run(NamedTuple):
     column: int
     first: int
     last: int
     peak: int
+
+
+def _heed_neighbours(
+    options: Sequence[Sequence[_Option]], runs: Sequence[_Run]
+) -> tuple[list[int], list[tuple[int, int, int, float]]]:
+    """The place of each character's chosen option, and the `factors` of `_sharpen`."""
+    if all(len(each) == 1 for each in options):
+        return [0] * len(options), []
+    is_space = [each[0].label == SPACE for each in options]
+    letters = [i for i, space in enumerate(is_space) if not space]
+    costs = [
+        [(each.label, -_SHARPNESS * math.log(each.probability)) for each in options[i]]
+        for i in letters
+    ]
+    spaced = [i > 0 and is_space[i - 1] for i in letters]
+    picks = likeliest(costs, spaced)
+    factors: dict[tuple[int, int, int], float] = {}
+    for place, rival, cost in extra_costs(costs, spaced, picks):
+        own, run = options[letters[place]], runs[letters[place]]
+        if own[rival].column != own[picks[place]].column:
+            key = run.first, run.last + 1, own[rival].column
+            factors[key] = max(factors.get(key, 0), math.exp(-cost))  # the likeliest of its twins
+    chosen = iter(picks)
+    return [0 if x else next(chosen) for x in is_space], [(*k, x) for k, x in factors.items()]
+
+
+@kernel(fastmath=True)
+def _sharpen(probabilities: Floats, factors: Floats) -> None:
+    """Each of the (N, 4) `factors` is a first step, an end, a column and what to multiply it by."""
+    for t in range(len(probabilities)):
+        for column in range(probabilities.shape[1]):
+            probabilities[t, column] **= np.float32(_SHARPNESS)
+    for i in range(len(factors)):
+        for t in range(int(factors[i, 0]), int(factors[i, 1])):
+            probabilities[t, int(factors[i, 2])] *= factors[i, 3]
+    for t in range(len(probabilities)):
+        total = np.float32(0)
+        for column in range(probabilities.shape[1]):
+            total += probabilities[t, column]
+        for column in range(probabilities.shape[1]):
+            probabilities[t, column] /= total
+
+
+@kernel()
+def _discount_spaces(probabilities: Floats, gaps: Floats) -> None:
+    """Each of the (N, 3) `gaps` is a first step, an end, and the log odds against a space there."""
+    for i in range(len(gaps)):
+        for t in range(int(gaps[i, 0]), int(gaps[i, 1])):
+            space, blank = probabilities[t, SPACE_COLUMN], probabilities[t, BLANK]
+            lowered = space * np.exp(-gaps[i, 2])
+            scale = (space + blank) / (lowered + blank + 1e-30)
+            probabilities[t, SPACE_COLUMN], probabilities[t, BLANK] = lowered * scale, blank * scale
 
 
 @kernel()
@@ -180,20 +241,20 @@ def _best_path(probabilities: Floats) -> Indices:
     return runs[:count]
 
 
-def _tidied(runs: list[_Run]) -> list[_Run]:
-    """Without spaces at the ends, or two in a row."""
+def _runs(probabilities: Floats) -> list[_Run]:
+    """The best path, without spaces at the ends, or two in a row."""
     kept: list[_Run] = []
-    for run in runs:
-        if run.column != _SPACE_COLUMN or (kept and kept[-1].column != _SPACE_COLUMN):
+    for run in map(_Run._make, _best_path(probabilities).tolist()):
+        if run.column != SPACE_COLUMN or (kept and kept[-1].column != SPACE_COLUMN):
             kept.append(run)
-    return kept[:-1] if kept and kept[-1].column == _SPACE_COLUMN else kept
+    return kept[:-1] if kept and kept[-1].column == SPACE_COLUMN else kept
 
 
 def _ignore_spare_spaces(probabilities: Floats, runs: Sequence[_Run]) -> None:
     """A text is the same with more spaces at its ends or in its gaps, so count those as blanks."""
-    spaces = [True, *(run.column == _SPACE_COLUMN for run in runs), True]
+    spaces = [True, *(run.column == SPACE_COLUMN for run in runs), True]
     edges = [0, *(step for run in runs for step in (run.first, run.last + 1)), len(probabilities)]
     for i, (first, last) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
         if (spaces[i] or spaces[i + 1]) and first < last:
-            probabilities[first:last, BLANK] += probabilities[first:last, _SPACE_COLUMN]
-            probabilities[first:last, _SPACE_COLUMN] = 0
+            probabilities[first:last, BLANK] += probabilities[first:last, SPACE_COLUMN]
+            probabilities[first:last, SPACE_COLUMN] = 0

@@ -29,13 +29,20 @@ class Placer:
         self._names = {label: each.name for each in classes for label in each.labels}
 
     def __call__(
-        self, emitted: Sequence[Emitted], frame: Frame, values: Floats, band: Band | None
+        self,
+        emitted: Sequence[Emitted],
+        frame: Frame,
+        values: Floats,
+        band: Band | None,
+        whole: Sequence[Emitted] = (),
     ) -> Line | None:
+        """`whole` is all that the band holds, if `emitted` is only a stretch of it."""
         if not emitted:
             return None
         band = band or Band(0.0, float(frame.width), np.zeros((1, 3)), strip.HEIGHT / 2, 0)
         columns, shares = [], []
-        for each, (top, bottom) in zip(emitted, self._shares(emitted), strict=True):
+        heights = self._shares(emitted if whole is emitted else [*emitted, *whole])
+        for each, (top, bottom) in zip(emitted, heights, strict=False):
             own = values[each.step].tolist()
             centre = strip.STEP * (each.step + 0.5) + strip.HEIGHT * own[strip.OFFSET]
             half = strip.HEIGHT / 2 * math.exp(min(own[strip.LOG_WIDTH], 1.5))

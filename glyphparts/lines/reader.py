@@ -1,22 +1,28 @@
 """Read one line: look at it, and while in doubt, straighten what was seen and look again."""
 
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from glyphparts.errors import ModelError, UsageError
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.inputs.charsets import Characters
-from glyphparts.lines import network, words
-from glyphparts.lines.decoding import Decoded, Decoder
+from glyphparts.lines import calibration, network, words
+from glyphparts.lines.beam_search import MISFIT, NEGLIGIBLE, Alphabet, Lattice, Match
+from glyphparts.lines.calibration import Calibration, log_odds
+from glyphparts.lines.decoding import Decoded, Decoder, Emitted, sharpened
 from glyphparts.lines.framing import Band, Frame
+from glyphparts.lines.grammar import Grammar
 from glyphparts.lines.placing import Placer
-from glyphparts.lines.results import Line
+from glyphparts.lines.results import UNKNOWN, Line
 from glyphparts.storage.model_file import Model
 
 _SURE = 0.5  # after a further look, at which no more are taken
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
 _STRAIGHTENED = 0.7
 _USUAL_LENGTH = 7
+_ROOT = 1 / 5
 _FIRST_WEIGHT = 0.5  # of the first look, against a straightened one
 # The stretch and the margin of each further look.
 _FURTHER_LOOKS = ((1.0, 0.09), (1.25, 0.05), (0.85, 0.14))
@@ -43,6 +49,7 @@ class Reading:
     confidence: float  # that the whole text is right
     looks: list[Look]
     best: Look
+    evidence: float  # the confidence before calibration, in log odds
 
     @property
     def text(self) -> str:
@@ -58,6 +65,9 @@ class LineReader:
         self.prepare = self._network.prepare  # once, for an image with many frames
         if taught.vectors.shape[1] != self._network.dimensions:
             raise ModelError("the model is damaged: its line words do not fit its network")
+        fitted = model.sections.get(calibration.SECTION)
+        self._calibration = Calibration.from_arrays(fitted)
+        taught = calibration.with_unknown_words(taught, fitted)
         self._decode = Decoder(taught, model.classes, characters.allows)
         self.labels = self._decode.labels  # all that it may answer
         if not self.labels:
@@ -68,17 +78,72 @@ class LineReader:
         """Read a whole grey or RGB image, or the line that a frame holds."""
         frame, image = frame or Frame.of_box(0, 0, *image.shape[1::-1]), self.prepare(image)
         looks = [self._look(image, self._network.aim(image, frame))]
-        best, confidence = _choose(looks)
+        best, evidence = _choose(looks)
         for stretch, margin in _FURTHER_LOOKS[: self._network.further_looks]:
             # From the first straightened look that the text fills, so that errors do not add up.
             seen = [each for each in looks if each.band] or looks
             source = next((each for each in seen[1:] if each.fill > _STRAIGHTENED), seen[-1])
-            if source.band is None or _is_settled(looks, confidence, self._network.sure):
+            if source.band is None or self._is_settled(looks, evidence):
                 break
             looks.append(self._look(image, source.band.tightened(source.frame, stretch, margin)))
-            best, confidence = _choose(looks)
-        line = self._place(best.decoded.characters, best.frame, best.values, best.band)
-        return Reading(line, 0.0 if best.decoded.has_unknown else confidence, looks, best)
+            best, evidence = _choose(looks)
+        return self._reading(looks, best, best.decoded.characters, evidence)
+
+    def match(self, reading: Reading, grammar: Grammar) -> Reading | None:
+        """The likeliest whole text that a grammar allows, or None if the line is no such text."""
+        if reading.line is None:
+            return reading
+        looks, weights = reading.looks, _weights(reading.looks)
+        lattices = [Lattice(each.decoded, self._alphabet, grammar) for each in looks]
+        found = [each.whole() for each in lattices]
+        fits = [log_odds(x[0].fit, x[0].misfit) if x else _evidence("", x) for x in found]
+        if fits[looks.index(reading.best)] < 0 and _mean(weights, fits) < 0:
+            return None
+        evidence, place, best = max(
+            (_mean(weights, [_evidence(own[0].text, each) for each in found]), place, own[0])
+            for place, own in enumerate(found)
+            if own
+        )
+        return self._reading(looks, looks[place], lattices[place].emitted(best), evidence)
+
+    def stretches(self, reading: Reading, grammar: Grammar) -> list[Line]:
+        """The stretches of a line that a grammar allows, likeliest first."""
+        from glyphparts.lines.stretches import find_stretches  # slow to import
+
+        looks, weights = reading.looks, _weights(reading.looks)
+        lattices = [Lattice(each.decoded, self._alphabet, grammar.singly()) for each in looks]
+        found = list(map(find_stretches, lattices))
+        seen = [{each.match.text: each.evidence for each in reversed(own)} for own in found]
+
+        def evidence(text: str) -> float:
+            absent = (_evidence("", ()) - max([0, *own.values()]) / 2 for own in seen)
+            return _mean(weights, [own.get(text, x) for own, x in zip(seen, absent, strict=True)])
+
+        # All come from one look, so that none overlaps another.
+        totals = [sum(self._calibration(evidence(text)) for text in own) for own in seen]
+        place = max(range(len(looks)), key=lambda each: (totals[each], each))
+        if not found[looks.index(reading.best)] and totals[place] < 0.5:
+            return []
+        lines = []
+        for stretch in found[place]:
+            own = evidence(stretch.match.text) + stretch.evidence - seen[place][stretch.match.text]
+            emitted = lattices[place].emitted(stretch.match)
+            lines.append(self._reading(looks, looks[place], emitted, own).line)
+        return sorted(filter(None, lines), key=lambda each: -each.confidence)
+
+    @cached_property
+    def _alphabet(self) -> Alphabet:
+        return Alphabet(self._decode.columns)
+
+    def _reading(
+        self, looks: list[Look], best: Look, emitted: Sequence[Emitted], evidence: float
+    ) -> Reading:
+        line = self._place(emitted, best.frame, best.values, best.band, best.decoded.characters)
+        confidence = self._calibration(evidence)
+        if line:
+            confidence *= UNKNOWN not in line.text
+            line = replace(line, probability=confidence)
+        return Reading(line, confidence, looks, best, evidence)
 
     def _look(self, image: Pixels, frame: Frame) -> Look:
         steps = self._network.look(image, frame)
@@ -86,27 +151,42 @@ class LineReader:
         text = "".join(each.label for each in decoded.characters)
         return Look(steps.frame, steps.strip, steps.band, Band.fit(steps.band), decoded, text)
 
+    def _is_settled(self, looks: list[Look], evidence: float) -> bool:
+        # Some character of a long line is always in doubt, and another look would only move it.
+        share = min(_USUAL_LENGTH / max(len(looks[-1].text), 1), 1)
+        confidence = self._calibration(evidence) ** share
+        if len(looks) == 1:
+            return bool(confidence > self._network.sure and looks[0].fill > _WELL_FRAMED)
+        return confidence > _SURE or looks[-1].text == looks[-2].text
 
-def _is_settled(looks: list[Look], confidence: float, sure: float) -> bool:
-    # Some character of a long line is always in doubt, and another look would only move the doubt.
-    confidence **= min(_USUAL_LENGTH / max(len(looks[-1].text), 1), 1)
-    if len(looks) == 1:
-        return confidence > sure and looks[0].fill > _WELL_FRAMED
-    return confidence > _SURE or looks[-1].text == looks[-2].text
+
+def _weights(looks: list[Look]) -> list[float]:
+    weights = [min(each.fill / _STRAIGHTENED, 1.0) ** 2 for each in looks]
+    weights[0] *= _FIRST_WEIGHT
+    return weights
+
+
+def _mean(weights: list[float], values: list[float]) -> float:
+    return sum(w * each for w, each in zip(weights, values, strict=True)) / sum(weights)
+
+
+def _evidence(text: str, matches: Sequence[Match]) -> float:
+    """That of a text in one look, which may have found it too unlikely to keep."""
+    for each in matches:
+        if each.text == text:
+            return each.evidence
+    return log_odds(NEGLIGIBLE / 3, MISFIT + (matches[0].mass if matches else 0))
 
 
 def _choose(looks: list[Look]) -> tuple[Look, float]:
-    """The look whose text all of them find likeliest, and its mean probability."""
-    weights = [min(each.fill / _STRAIGHTENED, 1) ** 2 for each in looks]
-    weights[0] *= _FIRST_WEIGHT
-    scored = []
+    """The look whose text all of them find likeliest, and the evidence for that text."""
+    weights, scored = _weights(looks), []
     for candidate in {each.text: each for each in looks}.values():  # a later look is better placed
         shares = [each.decoded.probability(candidate.decoded) for each in looks]
         if not candidate.text:  # the band says whether there is text, even where none is made out
-            shares = [1 - each.band.presence if each.band else 1.0 for each in looks]
-            shares = [0.0 if x.text else each for x, each in zip(looks, shares, strict=True)]
-        # By cube roots, so that agreement counts for more than one look's certainty.
-        support = sum(w * each ** (1 / 3) for w, each in zip(weights, shares, strict=True))
-        mean = sum(w * each for w, each in zip(weights, shares, strict=True)) / sum(weights)
-        scored.append((support, candidate, mean))
+            absent = [1 - each.band.presence if each.band else 1.0 for each in looks]
+            shares = [(not x.text) * sharpened(each) for x, each in zip(looks, absent, strict=True)]
+        # By roots, so that agreement counts for more than one look's certainty.
+        support = _mean(weights, [each**_ROOT for each in shares])
+        scored.append((support, candidate, _mean(weights, [log_odds(x, 1 - x) for x in shares])))
     return max(scored, key=lambda each: each[0])[1:]

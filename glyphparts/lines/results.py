@@ -3,10 +3,13 @@
 Coordinates are pixels from the top left corner of the displayed image.
 """
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 from glyphparts.origins import origin_record
+
+UNKNOWN = "\ufffd"  # ink that looks like a character, but is none of the allowed ones
 
 Point = tuple[float, float]
 Quad = tuple[Point, ...]  # four corners, clockwise from the character's own top left
@@ -62,6 +65,7 @@ class Line:
 
     words: tuple[Word, ...]
     vertical: bool = False  # its characters stand one below another
+    probability: float | None = field(default=None, repr=False)  # from the line reader
 
     @property
     def text(self) -> str:
@@ -73,8 +77,16 @@ class Line:
 
     @property
     def confidence(self) -> float:
+        """The probability that the whole text is right."""
+        if self.probability is not None:
+            return round(self.probability, 4)
+        return round(math.prod(x.confidence * (x.label != UNKNOWN) for x in self.characters), 4)
+
+    @property
+    def legibility(self) -> float:
+        """The mean confidence of its characters, which tells text from clutter at any length."""
         characters = self.characters
-        return round(sum(each.confidence for each in characters) / len(characters), 4)
+        return sum(each.confidence for each in characters) / len(characters)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,9 @@ import numpy as np
 
 from glyphparts.errors import ImageError
 from glyphparts.glyph import Pixels
-from glyphparts.lines.decoding import UNKNOWN
 from glyphparts.lines.framing import Frame
 from glyphparts.lines.reader import LineReader
-from glyphparts.lines.results import Character, Line, Word
+from glyphparts.lines.results import UNKNOWN, Character, Line, Word
 from glyphparts.lines.rows import VALLEYS, find_rows
 from glyphparts.lines.strip import to_grey
 from glyphparts.spotting.reader import SceneReader, keep_characters
@@ -75,7 +74,7 @@ class RegionReader:
         for box in boxes:
             with suppress(ImageError):  # too thin to be text
                 lines.append(self._lines(grey, Frame.of_box(*box)).line)
-        return [line for line in lines if line and line.confidence > _LEGIBLE]
+        return [line for line in lines if line and line.legibility > _LEGIBLE]
 
 
 def _allowed(line: Line) -> Line:
@@ -99,5 +98,5 @@ def _evidence(lines: list[Line]) -> float:
 
 def _explain(lines: list[Line], box: Box) -> bool:
     heights = (np.ptp([y for c in line.characters for _, y in c.quad]) for line in lines)
-    sure = all(line.confidence > _DOUBTFUL for line in lines)
+    sure = all(line.legibility > _DOUBTFUL for line in lines)
     return sure and sum(heights) > _LEAST_FILL * box.height

@@ -10,7 +10,7 @@ import pyarrow as pa
 from fontTools.agl import toUnicode
 
 from glyphparts.glyph import CharacterClass, Glyph
-from glyphparts.lines import network, words
+from glyphparts.lines import calibration, network, words
 from glyphparts.progress import log
 from glyphparts.spotting import templates
 from glyphparts.stages.glyphs import read_glyphs
@@ -21,7 +21,7 @@ from glyphparts.storage.shards import Shard
 from glyphparts.words import lexicon
 
 # The ones that can be added to
-BASE_SECTIONS = frozenset({lexicon.SECTION, templates.SECTION, network.SECTION, words.SECTION})
+BASE_SECTIONS = frozenset(each.SECTION for each in (lexicon, templates, network, words, calibration))
 
 _NUMBERED_NAMES = ("cid", "gid", "glyph", "aj", "afii", "uni", "u", "g", "index")
 

@@ -162,7 +162,7 @@ def cluster_line_words(
 
     extents = _extents(glyph for shard in taught for glyph in read_glyphs(shard))
     labels = {BLANK_LABEL, SPACE, *extents}
-    pretrained = _pretrained_words(graph.read())
+    pretrained = pretrained_words(graph.read())
     known = _base_words(base) or pretrained[:0]
     further = set(split_characters(extra)) - labels - set(known.labels.tolist())
     if unknown := further - set(pretrained.labels.tolist()):
@@ -195,7 +195,7 @@ def _base_words(base: Shard[Model] | None) -> LineWords | None:
     return LineWords.from_arrays(sections[words.SECTION]) if words.SECTION in sections else None
 
 
-def _pretrained_words(graph: Section) -> LineWords:
+def pretrained_words(graph: Section) -> LineWords:
     """None of them, if a base model brought another network than the packaged one."""
     packaged = read_model(network.PACKAGED_NETWORK).sections
     if np.array_equal(packaged[network.SECTION]["graph"], graph["graph"]):

@@ -8,11 +8,13 @@ from typing import Any
 import pyarrow as pa
 
 from glyphparts.config import Config
+from glyphparts.lines import calibration
 from glyphparts.lines import words as line_words
 from glyphparts.spotting import templates
 from glyphparts.stages.classes import BASE_SECTIONS, class_numbers, list_classes
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.glyphs import read_glyphs
+from glyphparts.stages.line_calibration import calibrate_lines
 from glyphparts.stages.line_words import build_line_sections
 from glyphparts.stages.references import build_reference_sections
 from glyphparts.stages.runner import Runner
@@ -37,8 +39,9 @@ def build_model(
         lexicon.SECTION: build_words(runner, train, class_of, config.words, config.seed, base),
         templates.SECTION: runner.run_one(choose_templates(train.shards, class_of, base)),
         **build_line_sections(runner, train, config.lines, config.fold_case, config.seed, base),
-        **build_reference_sections(runner, train.shards, class_of, config),
     }
+    sections = _calibrated(runner, classes, sections, config)
+    sections |= build_reference_sections(runner, train.shards, class_of, config)
     settings = {
         "seed": config.seed,
         "glyph_size": config.glyph_size,
@@ -67,7 +70,16 @@ def upgrade_shard(runner: Runner, model: Shard[Model]) -> Shard[Model]:
 def teach_templates(runner: Runner, model: Model, config: Config) -> dict[str, Shard[Section]]:
     """The line sections for a model that has none."""
     base, folds = adopt_model(runner, model), bool(model.settings.get("fold_case"))
-    return build_line_sections(runner, GlyphSet(), config.lines, folds, config.seed, base)
+    sections = build_line_sections(runner, GlyphSet(), config.lines, folds, config.seed, base)
+    return _calibrated(runner, base, sections, config.model_copy(update={"fold_case": folds}))
+
+
+def _calibrated(
+    runner: Runner, classes: Shard[Model], sections: dict[str, Shard[Section]], config: Config
+) -> dict[str, Shard[Section]]:
+    needed = {name: each for name, each in sections.items() if name != lexicon.SECTION}
+    job = calibrate_lines(classes, needed, config.lines.calibration_lines, config.fold_case, config.seed)
+    return sections | {calibration.SECTION: runner.run_one(job)}
 
 
 def with_sections(model: Model, added: Mapping[str, Shard[Section]]) -> Model:

@@ -1,0 +1,55 @@
+"""Words for ink that is none of the taught characters, from the network's own words for others."""
+
+import numpy as np
+
+from glyphparts.glyph import Floats
+from glyphparts.lines.results import UNKNOWN
+from glyphparts.lines.words import BLANK_LABEL, LineWords
+
+# These keep a word each: Latin, Greek, Cyrillic, punctuation and currency signs.
+_COMMON = ((0x21, 0xFF), (0x391, 0x3C9), (0x410, 0x44F), (0x2010, 0x20BF), (0x2212, 0x2212))
+_CLUSTERS = 32  # for all the rest, as every word costs time at every step
+_MOST_CLUSTERED = 2000
+_MOST_PARTS, _MOST_INKED = 8000, 300
+_MOST_GAIN = 3.0
+# In log odds, of a character that nobody taught: if no common one was taught, and if all were
+_RARITY = (1.5, 4.0)
+_CLUSTER_LEAD = 1.0  # as a cluster's centre is far from each of its characters
+_MARGIN = 1.5
+_TOLERATED = 0.0005  # the share of taught parts on which a word may come within the margin
+
+
+def unknown_words(pretrained: LineWords, taught: LineWords, parts: Floats, seed: int) -> LineWords:
+    """Each is held back until it keeps clear of the `parts` of taught lines, as O must of 0."""
+    untaught = ~np.isin(pretrained.labels, taught.labels)
+    if not untaught.any():
+        return pretrained[:0]
+    common = np.array(list(map(_is_common, pretrained.labels.tolist())))
+    words = pretrained[untaught & common] + _summarised(pretrained[untaught & ~common], seed)
+    parts = parts[:: len(parts) // _MOST_PARTS + 1]
+    scores = taught.scores(parts)
+    best = scores.max(axis=1)
+    # Refinement raises the taught words' scores, and the others must keep up.
+    inked = np.flatnonzero(taught.labels[scores.argmax(axis=1)] != BLANK_LABEL)
+    inked = inked[:: len(inked) // _MOST_INKED + 1]
+    gains = best[inked] - pretrained.scores(parts[inked]).max(axis=1)
+    level = np.clip(np.median(gains), 0, _MOST_GAIN) if len(gains) else 0
+    rarity = np.interp((common & ~untaught).sum() / max(common.sum(), 1), (0, 1), _RARITY)
+    leads = np.quantile(best - words.scores(parts).T, _TOLERATED, axis=1)
+    biases = words.biases + np.minimum(leads - _MARGIN, level - rarity)
+    return LineWords.of([UNKNOWN] * len(words), words.vectors, biases)
+
+
+def _is_common(label: str) -> bool:
+    return any(chr(first) <= label <= chr(last) for first, last in _COMMON)
+
+
+def _summarised(words: LineWords, seed: int) -> LineWords:
+    from glyphparts.words.clustering import k_means  # slow to import
+
+    if len(words) <= _CLUSTERS:
+        return words
+    vectors = words.vectors[:: len(words) // _MOST_CLUSTERED + 1]
+    centres = k_means(vectors, _CLUSTERS, seed)
+    centres *= np.linalg.norm(vectors, axis=1).mean() / np.linalg.norm(centres, axis=1)[:, None]
+    return LineWords.of([UNKNOWN] * len(centres), centres, np.median(words.biases) + _CLUSTER_LEAD)
