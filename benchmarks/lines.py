@@ -14,7 +14,6 @@ from benchmarks.processes import cpu_clock
 from benchmarks.table import Table
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.inputs.charsets import Characters
-from glyphparts.lines.reader import LineReader
 from glyphparts.peers import rapidocr
 from glyphparts.scenes.backgrounds import make_background
 from glyphparts.scenes.generate import generate_scene
@@ -104,7 +103,7 @@ def region_table(bench: Bench) -> Table:
         cases = list(game_frames(font, em, _STRINGS, _FIRST_SEED))
         taught = _taught(bench, font)
         scenes = SceneReader(taught.model, DEFAULT_SCENE_METHOD, Characters(), SpotOptions())
-        read_region = RegionReader(scenes, LineReader(taught.model, Characters()))
+        read_region = RegionReader(scenes)
         frames = [(np.array(frame), Box(*box)) for _, frame, box in cases]
         read_region(*frames[0])  # loads the kernels
         with use_workers(1), cpu_clock() as seconds:

@@ -15,12 +15,13 @@ from glyphparts.stages.pretraining import (
     fresh_lines,
     network_path,
     train_network,
+    weigh_evidence,
 )
 from glyphparts.stages.report import RunSummary
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.runs import RunRecord
 from glyphparts.tasks.pretraining import follow_training
-from glyphparts.training.settings import LINE_NETWORK
+from glyphparts.training.settings import DETECTOR, LINE_NETWORK
 
 
 @flow(name="pretrain")
@@ -38,6 +39,8 @@ def _pretrain(runner: Runner, config: Config, record: RunRecord) -> Results:
         faces, networks = choose_faces(runner, config), {}
         for name, goal in config.pretraining.goals.items():
             follow_training(name, train_network(runner, name, faces, config), goal)
+            if name == DETECTOR:
+                weigh_evidence(runner, faces, config)
             networks[name] = import_model(runner, network_path(workspace, name))
     record.model_names, lines = [f"the {name.replace('-', ' ')}" for name in networks], []
     if LINE_NETWORK in networks:

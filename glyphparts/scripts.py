@@ -25,3 +25,7 @@ def script_of(label: str) -> str:
     if not label[:1].isalnum():
         return "other"
     return _BY_NAME.get(unicodedata.name(label[0], "").partition(" ")[0], "other")
+
+
+def is_unspaced(label: str) -> bool:
+    return script_of(label) in ("hiragana", "katakana", "kanji") or label in "、。・「」『』〜"

@@ -50,6 +50,7 @@ def test_the_flow_learns_resumes_and_reports(sans_font, tmp_path, prefect_server
 
     def pretrain(lines, scenes):
         training = {"lines": lines, "scenes": scenes, "checkpoint_seconds": 0}
+        training["weighing_scenes"] = 2
         config = Config(fonts=tmp_path / sans_font.name, lines={"tests": 8}, pretraining=training)
         summary = glyphparts.pretrain(config, workspace=tmp_path / "w")
         files = sorted(Path(summary.model).glob("*.model"))

@@ -25,7 +25,7 @@ from glyphparts.inputs.images import (
 )
 from glyphparts.lines import calibration, network, words
 from glyphparts.lines.results import ReadResult
-from glyphparts.spotting import templates
+from glyphparts.spotting import templates, text_maps
 from glyphparts.spotting.results import SpotResult
 from glyphparts.storage.model_file import Model
 from glyphparts.words import lexicon
@@ -115,7 +115,7 @@ class Reader(ABC, Generic[Job, Result]):
 
     def _factory(self) -> Factory:
         """It holds the model itself, whose file may have been replaced since it was opened."""
-        wanted = {each.SECTION for each in (lexicon, templates, network, words, calibration)}
+        wanted = {x.SECTION for x in (lexicon, templates, network, words, calibration, text_maps)}
         names = wanted.intersection(self.model.sections)
         model = replace(self.model, sections={n: dict(self.model.sections[n]) for n in names})
         return partial(_read_of, type(self), model, self._twin or {})

@@ -27,12 +27,11 @@ from glyphparts.inputs.images import (
     name_sources,
     source_pages,
 )
-from glyphparts.lines.reader import LineReader
 from glyphparts.spotting import DEFAULT_SCENE_METHOD
 from glyphparts.spotting.drawing import draw_spotted
 from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.regions import RegionReader
-from glyphparts.spotting.results import Box, SpotResult
+from glyphparts.spotting.results import Box, Region, SpotResult
 from glyphparts.spotting.search import Search, ranked
 from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import SpotOptions
@@ -73,18 +72,17 @@ class Spotter(Reader[Job, SpotResult]):
         self._regions = _boxes(regions)
         self._sampling = Sampling(dpi, fps, changes, self._regions or [None])
         characters = resolve_characters(chars, charset)
-        # The paper's method is measured as it was published, without the line reader.
-        reads_lines = bool(self._regions) and method == DEFAULT_SCENE_METHOD
+        if not 0 <= min_confidence <= 1:
+            raise UsageError("--min-confidence must be from 0 to 1")
+        reads_lines = method == DEFAULT_SCENE_METHOD
         self.model = load_line_model(model, workers) if reads_lines else load_model(model)
-        self.labels = [
-            label for each in self.model.classes for label in filter(characters.allows, each.labels)
-        ]
-        options = SpotOptions(min_size, max_angle)
-        self._reader = SceneReader(self.model, method, characters, options, min_confidence)
-        lines = LineReader(self.model, characters) if reads_lines else None
-        self._read_region = RegionReader(self._reader, lines)
-        if lines:
-            self.labels = list(dict.fromkeys([*self.labels, *lines.labels]))
+        options, self._min_confidence = SpotOptions(min_size, max_angle), min_confidence
+        self._reader = SceneReader(self.model, method, characters, options)
+        lines, words = self._reader.lines, read_words(word_list)
+        taught = (x for each in self.model.classes for x in filter(characters.allows, each.labels))
+        self.labels = list(dict.fromkeys([*taught, *(lines.labels if lines else ())]))
+        self._grammar = make_grammar(pattern, words, self.labels)
+        self._read_region = RegionReader(self._reader, self._grammar)
         self._search = None
         if find is not None:
             base = "MODEL" if isinstance(model, Model) else os.fspath(model or "bundled")
@@ -93,6 +91,7 @@ class Spotter(Reader[Job, SpotResult]):
         self._drawings, self._workers = None if draw is None else Drawings(draw), workers
         twin: dict[str, Any]
         twin = {"chars": characters, "min_confidence": min_confidence, "find": find}
+        twin |= {"pattern": pattern, "word_list": words}
         twin |= {"regions": self._regions, "draw": draw and Path(draw).absolute()}
         self._twin = twin | asdict(options) if method == DEFAULT_SCENE_METHOD else None
 
@@ -146,11 +145,22 @@ class Spotter(Reader[Job, SpotResult]):
         except ImageError as error:
             return replace(result, error=str(error))
         lines = [line for region in regions for line in region.lines]
-        if not regions:
-            lines, _ = page.read_once(self._reader.read)
+        if regions:
+            regions = tuple(map(self._sure_region, regions))
+            kept = [line for region in regions for line in region.lines]
+        else:
+            lines, _ = page.read_once(partial(self._reader.read, grammar=self._grammar))
+            kept = [each for each in lines if each.confidence >= self._min_confidence]
         height, width = page.pixels.shape[:2]
-        result = replace(result, width=width, height=height, lines=tuple(lines), regions=regions)
+        result = replace(result, width=width, height=height, lines=tuple(kept), regions=regions)
+        sure = set(map(id, kept))
+        refused = tuple(each for each in lines if id(each) not in sure)
+        result = replace(result, refused=refused, is_matched=self._grammar is not None)
         return self._search(result) if self._search else result
+
+    def _sure_region(self, region: Region) -> Region:
+        is_sure = region.confidence >= self._min_confidence or not region.lines
+        return region if is_sure else Region(region.box, (), region.text)
 
     def _picture(self, pixels: Pixels, result: SpotResult) -> Image.Image:
         templates = Templates(**self.model.sections[SECTION])

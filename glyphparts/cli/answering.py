@@ -26,7 +26,7 @@ class Answering(Generic[Result]):
     def __init__(self, results: Iterable[Result], quiet: bool = False) -> None:
         self._results = results
         self._hidden = sys.stdout.isatty() and not quiet  # the answers themselves show progress
-        self.status = 0
+        self.status, self.has_text = 0, False
 
     def __iter__(self) -> Iterator[Result]:
         with progress_bar("Reading", None, self._hidden) as advance:
@@ -34,6 +34,7 @@ class Answering(Generic[Result]):
                 if result.error is not None:
                     self.status = 1
                     log.error("%s: %s", origin_name(result), result.error)
+                self.has_text |= bool(getattr(result, "lines", ()))
                 advance(1)
                 yield result
                 if result.time is not None:  # a program that follows a video wants each change now

@@ -9,7 +9,17 @@ from typer import Argument, Exit, Option
 
 from glyphparts.cli.answering import Answering, with_stdin
 from glyphparts.cli.classify import Format
-from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Pattern, WordList, Workers
+from glyphparts.cli.options import (
+    Changes,
+    Chars,
+    Charset,
+    Dpi,
+    Fps,
+    ModelPath,
+    Pattern,
+    WordList,
+    Workers,
+)
 from glyphparts.origins import origin_name
 
 if TYPE_CHECKING:

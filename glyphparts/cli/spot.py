@@ -8,8 +8,20 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from glyphparts.cli.answering import Answering, with_stdin
-from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Pattern, WordList, Workers
+from glyphparts.cli.options import (
+    Changes,
+    Chars,
+    Charset,
+    Dpi,
+    Fps,
+    ModelPath,
+    Pattern,
+    WordList,
+    Workers,
+)
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS
+
+_NOTHING_FOUND = 3
 
 
 class Format(StrEnum):
@@ -48,6 +60,9 @@ def spot(
     find: Annotated[
         str | None, Option(metavar="TEXT", help="List only where this text occurs, surest first.")
     ] = None,
+    must_find: Annotated[
+        bool, Option("--must-find", help=f"Exit with {_NOTHING_FOUND} if no text is found.")
+    ] = False,
     min_size: Annotated[
         float, Option(metavar="PIXELS", help="Skip characters whose longest side is shorter.")
     ] = 0.0,
@@ -55,7 +70,7 @@ def spot(
         float, Option(metavar="DEGREES", help="Skip characters turned further from upright.")
     ] = 180.0,
     min_confidence: Annotated[
-        float, Option(metavar="P", help="Leave out characters below this confidence.")
+        float, Option(metavar="P", help="Refuse lines and regions below this confidence.")
     ] = 0.0,
     dpi: Dpi = None,
     fps: Fps = None,
@@ -93,4 +108,4 @@ def spot(
         write_spotted(results if hits is None else hits, format, spotter.labels, sys.stdout, truth)
     if hits is not None and not any(each.lines for each in hits):
         log.info("no image holds %r", find)
-    raise Exit(results.status)
+    raise Exit(results.status or _NOTHING_FOUND * (must_find and not results.has_text))

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from glyphparts.errors import UsageError
 from glyphparts.inputs.coco import CocoIds
-from glyphparts.lines.results import Character
+from glyphparts.lines.results import UNKNOWN, Character
 from glyphparts.origins import origin_record
 from glyphparts.progress import log
 from glyphparts.spotting.results import SpotResult
@@ -30,7 +30,7 @@ def write_coco(results: Iterable[SpotResult], labels: Sequence[str], out: IO[str
             image |= {"width": result.width, "height": result.height}
             image |= {key: value for key, value in origin_record(result).items() if key != "image"}
             out.write(_item(image, place))
-            for each in result.characters:
+            for each in (x for x in result.characters if x.label != UNKNOWN):
                 number = next(numbers)
                 links = {"id": number, "image_id": image_id, "category_id": ids[each.label]}
                 annotations.write(_item(links | _shape(result, each), number - 1))

@@ -18,7 +18,7 @@ from glyphparts.inputs.text import spell_code_points
 from glyphparts.lines.results import Character, Line, Word
 from glyphparts.publish import publish_file
 from glyphparts.scenes.truth import Marks
-from glyphparts.spotting.lines.quads import angle_of, corners_of
+from glyphparts.spotting.quads import angle_of, corners_of
 from glyphparts.spotting.results import SpotResult
 
 _MARGIN = 0.12  # of a cut character's longest side

@@ -1,7 +1,9 @@
 """Any Pillow mode or array type, as the 8-bit grey or RGB pixels that a viewer would show."""
 
+import math
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
@@ -24,7 +26,8 @@ _UPRIGHT = {
 _DEEP_MODES = ("I", "F")  # with I;16 and its kin
 _GREY_MODES = ("1", "L", "LA", "La")
 _STRIP_PIXELS = 2**17
-_SAMPLE_SIDE = 256  # enough pixels to choose a backdrop by
+_SAMPLE_PIXELS = 2_000_000
+_UNLIKE, _LEAST_FILLED = 100, 0.15  # a fill's levels from its outline, and its share
 
 
 def check_size(width: int, height: int) -> None:
@@ -128,10 +131,20 @@ def _flatten(image: Image.Image) -> Image.Image:
 
 
 def _backdrop(image: Image.Image) -> tuple[int, ...]:
-    """White behind dark ink and black behind light ink, but a plate's own colour around a plate."""
-    sample = np.asarray(image.reduce(max(1, min(image.size) // _SAMPLE_SIDE)), np.float32)
+    """White behind dark ink and black behind light ink, but a plate's own colour around a plate.
+
+    Outlined text gets the colour of its outline, so that only its letters are left.
+    """
+    factor = math.ceil((image.width * image.height / _SAMPLE_PIXELS) ** 0.5)
+    sample = np.asarray(image.reduce(factor))
     colours, alpha = sample[..., :-1], sample[..., -1]
-    visible = colours[alpha >= alpha.max() / 2]
+    is_visible = alpha >= alpha.max() / 2
+    visible = colours[is_visible]
     if len(visible) > 0.75 * alpha.size and visible.std(axis=0).max() > 24:
         return tuple(int(each) for each in np.median(visible, axis=0))
+    inner = cv2.erode(is_visible.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    if (is_visible & ~inner).any() and inner.any():
+        rim = np.median(colours[is_visible & ~inner], axis=0)
+        if np.mean(np.abs(colours[inner] - rim).max(axis=1) > _UNLIKE) > _LEAST_FILLED:
+            return tuple(int(each) for each in rim)
     return (0 if visible.mean() > 150 else 255,) * (len(image.mode) - 1)

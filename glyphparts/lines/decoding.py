@@ -26,6 +26,8 @@ _NEGLIGIBLE = 14.0  # in log odds; most words are further behind, and cost no ex
 # Probabilities are squared before a text is weighed. Every step spares a little for its rivals,
 # which would add up along a line to far more doubt than there are mistakes.
 _SHARPNESS = 2.0
+_MANY_WORDS = 1000
+_PLAINLY_BLANK = 6.0  # in log odds
 
 
 class Emitted(NamedTuple):
@@ -81,9 +83,11 @@ class Decoder:
         owners.append(UNKNOWN_COLUMN)
         self._words = words[np.argsort(owners, kind="stable")]
         self._owners = np.sort(owners).astype(np.int32)
+        self._blanks = int(np.count_nonzero(self._owners == BLANK))
+        self._scouts = _scouts(self._words, self._blanks) if len(words) > _MANY_WORDS else None
 
     def __call__(self, parts: Floats) -> Decoded:
-        probabilities = _by_column(self._words.scores(parts), self._owners)
+        probabilities = self._probabilities(parts)
         runs = self._mend_numbers(probabilities, _runs(probabilities))
         _ignore_spare_spaces(probabilities, runs)
         options = self._options(probabilities, runs)
@@ -97,6 +101,18 @@ class Decoder:
         _sharpen(probabilities, np.array(factors, np.float32).reshape(-1, 4))
         spans = [(run.first, run.last + 1) for run in runs]
         return Decoded(characters, np.array(columns, np.int32), probabilities, spans)
+
+    def _probabilities(self, parts: Floats) -> Floats:
+        """Most steps are plainly blank, which a few of thousands of words are enough to show."""
+        if self._scouts is None:
+            return _by_column(self._words.scores(parts), self._owners)
+        scores = self._scouts.scores(parts)
+        leads = scores[:, : self._blanks].max(axis=1) - scores[:, self._blanks :].max(axis=1)
+        inked = leads < _PLAINLY_BLANK
+        probabilities = np.zeros((len(parts), self._owners[-1] + 1), np.float32)
+        probabilities[:, BLANK] = 1
+        probabilities[inked] = _by_column(self._words.scores(parts[inked]), self._owners)
+        return probabilities
 
     def _mend_numbers(self, probabilities: Floats, runs: list["_Run"]) -> list["_Run"]:
         """Make spaces within numbers less likely, and return the runs that are then best."""
@@ -120,6 +136,14 @@ class Decoder:
             if own is not space and len(own) < _MOST_RIVALS:
                 own += [_Option(label, share, int(column)) for label in self.columns[int(column)]]
         return options
+
+
+def _scouts(words: LineWords, blanks: int) -> LineWords:
+    """The blank's words, the faint marks and spaces that are nearest to them, and a sample."""
+    towards = words.vectors[:blanks] / np.linalg.norm(words.vectors[:blanks], axis=1)[:, None]
+    nearest = np.argsort(-words[blanks:].scores(towards).max(axis=0))[: _MANY_WORDS // 8]
+    sample = range(blanks, len(words), 8 * len(words) // _MANY_WORDS)
+    return words[[*range(blanks), *(blanks + nearest), *sample]]
 
 
 @kernel(fastmath=True)

@@ -42,6 +42,19 @@ class Frame(NamedTuple):
         ribbon = np.array([[each, y + height / 2, 0, height] for each in (x, x + width)])
         return Frame(ribbon, columns, (x, y, width, height))
 
+    @staticmethod
+    def along(edges: Reals, rows: int | None = None) -> "Frame":
+        """From (P, 4) like a ribbon's, at any spacing. With `rows`, that strip is not stretched."""
+        sides = edges[:, None, :2] + edges[:, None, 2:] * np.array([[-0.5], [0.5]])
+        ribbon, length = _even_ribbon(sides.reshape(-1, 2))
+        width = rows * length if rows else strip.usual_width(length, 1)
+        return Frame(ribbon, min(strip.whole_steps(width), MAX_STRIP_WIDTH))
+
+    def locate(self, columns: Reals, depths: Reals) -> Reals:
+        """(N, 2) image points at columns, and at shares of the height below the middle."""
+        columns, depths = np.ascontiguousarray(columns), np.ascontiguousarray(depths)
+        return _locate(self.ribbon, self.width, 0.0, 1.0, np.zeros((1, 3)), columns, depths)
+
     def cut(self, image: Pixels, rows: int = HEIGHT) -> Pixels:
         """The strip, grey or in colour as the image is."""
         if self.box is not None:

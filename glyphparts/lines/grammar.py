@@ -62,6 +62,12 @@ class Grammar:
             return False
         return not self.words or any(self.words.following(each) == each for each in starts)
 
+    def allows(self, text: str) -> bool:
+        state: State | None = self.start
+        for character in text:
+            state = state and self.step(state, character)
+        return state is not None and self.accepts(state)
+
     def singly(self) -> "Grammar":
         return replace(self, several=False)
 

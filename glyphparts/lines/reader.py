@@ -38,6 +38,11 @@ class Look:
     text: str  # from left to right
 
     @property
+    def legibility(self) -> float:
+        inked = [each.confidence for each in self.decoded.characters if each.label != " "]
+        return sum(inked) / max(len(inked), 1)
+
+    @property
     def fill(self) -> float:
         """The share of the strip's height that the text takes."""
         return self.band.height if self.band else 1.0
@@ -74,8 +79,11 @@ class LineReader:
             raise UsageError("the model has none of the characters of --chars and --charset")
         self._place = Placer(taught, model.classes)
 
-    def __call__(self, image: Pixels, frame: Frame | None = None) -> Reading:
-        """Read a whole grey or RGB image, or the line that a frame holds."""
+    def __call__(self, image: Pixels, frame: Frame | None = None, hopeless: float = 0) -> Reading:
+        """Read a whole grey or RGB image, or the line that a frame holds.
+
+        No further look is taken once the characters' mean confidence is below `hopeless`.
+        """
         frame, image = frame or Frame.of_box(0, 0, *image.shape[1::-1]), self.prepare(image)
         looks = [self._look(image, self._network.aim(image, frame))]
         best, evidence = _choose(looks)
@@ -83,7 +91,7 @@ class LineReader:
             # From the first straightened look that the text fills, so that errors do not add up.
             seen = [each for each in looks if each.band] or looks
             source = next((each for each in seen[1:] if each.fill > _STRAIGHTENED), seen[-1])
-            if source.band is None or self._is_settled(looks, evidence):
+            if source.band is None or self._is_settled(looks, evidence) or best.legibility < hopeless:
                 break
             looks.append(self._look(image, source.band.tightened(source.frame, stretch, margin)))
             best, evidence = _choose(looks)

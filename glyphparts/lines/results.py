@@ -4,7 +4,9 @@ Coordinates are pixels from the top left corner of the displayed image.
 """
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from glyphparts.origins import origin_record
@@ -87,6 +89,13 @@ class Line:
         """The mean confidence of its characters, which tells text from clutter at any length."""
         characters = self.characters
         return sum(each.confidence for each in characters) / len(characters)
+
+
+def changed_characters(line: Line, characters: Iterable[Character]) -> Line:
+    """The line with as many other characters in the places of its own."""
+    each = iter(characters)
+    words = tuple(Word(tuple(islice(each, len(word.characters)))) for word in line.words)
+    return replace(line, words=words)
 
 
 @dataclass(frozen=True, slots=True)

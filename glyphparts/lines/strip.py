@@ -53,7 +53,7 @@ def resize(grey: Pixels, width: int, height: int = HEIGHT) -> Pixels:
     return cast(Pixels, cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR))
 
 
-def usual_width(width: int, height: int) -> float:
+def usual_width(width: float, height: float) -> float:
     """Of a whole image's strip. A short one is widened, as its letters are often too narrow."""
     natural = HEIGHT * width / height
     return float(max(natural, (natural * _SHORT) ** 0.5))

@@ -1,15 +1,10 @@
 """The default spotter: propose, straighten, judge, fit, hear the neighbours, select."""
 
-import time
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.classification.words import Recogniser
-from glyphparts.glyph import Pixels
 from glyphparts.spotting.cuts import cut_apart, may_be_joined
 from glyphparts.spotting.evidence import exactness_of, prior_among, prior_of, promise_of, weigh
 from glyphparts.spotting.fit import fit
@@ -35,7 +30,7 @@ from glyphparts.spotting.select import select
 from glyphparts.spotting.settled import Settled
 from glyphparts.spotting.straighten import axes_around, squares_around, unexplained, views_of
 from glyphparts.spotting.templates import SECTION, Templates
-from glyphparts.spotting.types import SpotOptions, Spotted
+from glyphparts.spotting.types import OpenPlaces, SpotOptions, Spotted, Stopwatch
 from glyphparts.storage.model_file import Model
 
 _SCANS = 4
@@ -53,19 +48,17 @@ class ChainSpotter:
         self.scanner = Scanner(self.templates, rows)
         self.judge = Judge(Recogniser(model, allowed), self.templates)
 
-    def __call__(self, image: Pixels) -> Spotted:
-        return _Search(self, image).run()
+    def __call__(self, pyramid: Pyramid, is_open: OpenPlaces | None = None) -> Spotted:
+        return _Search(self, pyramid, is_open).run()
 
 
 class _Search:
     """The work on one image."""
 
-    def __init__(self, spotter: ChainSpotter, image: Pixels) -> None:
+    def __init__(self, spotter: ChainSpotter, pyramid: Pyramid, is_open: OpenPlaces | None) -> None:
         self.spotter, self.templates = spotter, spotter.templates
-        self.seconds: dict[str, float] = defaultdict(float)
-        with self._timed("propose"):
-            self.pyramid = Pyramid(image)
-        self.settled = Settled(image, self.templates)
+        self.pyramid, self.is_open, self._timed = pyramid, is_open, Stopwatch()
+        self.settled = Settled(pyramid.levels[0], self.templates)
         self.guesses = self.chosen = joined([])
         self.candidates = 0
         self.resembling = np.zeros(0, np.int64)  # the candidates that are at all like a template
@@ -80,14 +73,14 @@ class _Search:
         self._scan(joined(squares_around(groups) for groups in levels))
         self._choose()
         detections = detections_of(self.guesses, self.chosen)
-        return Spotted(detections, self.candidates, dict(self.seconds))
+        return Spotted(detections, self.candidates, dict(self._timed.seconds))
 
     def _search_levels(self) -> tuple[list[Groups], Guesses]:
         """Every level's candidates, and the fitted guesses about them."""
         levels: list[Groups] = []
         recognised: list[Groups] = []
         fitted = []
-        candidates = find_candidates(self.pyramid, self.settled, self.spotter.options.min_size)
+        candidates = find_candidates(self.pyramid, self.settled, self.is_open, self.spotter.options.min_size)
         while groups := self._timed("propose")(next)(candidates, None):
             for known in recognised:
                 groups = without_repeats(groups, known)
@@ -195,9 +188,3 @@ class _Search:
             hear_neighbours(guesses, guesses[select(guesses, self.templates, _WORTH_HEARING)])
             weigh(guesses)
             self.chosen = guesses[select(guesses, self.templates)]
-
-    @contextmanager
-    def _timed(self, step: str) -> Iterator[None]:
-        start = time.thread_time()
-        yield
-        self.seconds[step] += time.thread_time() - start

@@ -34,6 +34,7 @@ from glyphparts.spotting.seeds import find_seeds, stand_out
 from glyphparts.spotting.settled import Settled
 from glyphparts.spotting.shapes import BATCH, ShapeIndex, shapes_of_groups
 from glyphparts.spotting.templates import Templates
+from glyphparts.spotting.types import OpenPlaces
 
 _MODEST_IMAGE = 3e6  # pixels
 _LARGEST = 120  # pixels of the level; a coarser one has larger characters
@@ -72,7 +73,7 @@ def _least_size(records: Records, scale: int) -> Floats:
     return np.where(crisp, np.float32(4), np.float32(10 if scale > 1 else 8))
 
 
-def find_candidates(pyramid: Pyramid, settled: Settled, min_size: float) -> Iterator[Groups]:
+def find_candidates(pyramid: Pyramid, settled: Settled, is_open: OpenPlaces | None, min_size: float) -> Iterator[Groups]:
     """Level by level, each time heeding what has been settled since the last."""
     excess = np.log2(pyramid.levels[0].size / 3 / _MODEST_IMAGE)
     for depth in pyramid.search_order():
@@ -81,6 +82,9 @@ def find_candidates(pyramid: Pyramid, settled: Settled, min_size: float) -> Iter
             continue
         seeds = find_seeds(image)
         seeds = seeds[settled.size_at(seeds[:, :2] * scale) < 90 * scale]
+        seeds = seeds[is_open(seeds[:, :2], depth)] if is_open else seeds
+        if not len(seeds):
+            continue
         # A large photograph has more texture, which costs the most on its finest levels.
         thrift = float(np.clip(excess - depth, 0, 2))
         pieces = find_pieces(image, seeds[stand_out(seeds, image.shape[1], thrift)], thrift)

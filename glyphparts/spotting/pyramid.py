@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Pixels
 
-_SMALLEST_SIDE = 12
+_SHORTEST, _LONGEST = 4, 16  # the least of the coarsest level's sides
+_SEARCHED = 12  # the least side of a level on which characters are sought
 _CHEAP = 250_000  # pixels
 
 
@@ -23,7 +24,7 @@ class Pyramid:
     def __init__(self, image: Pixels) -> None:
         level = cv2.cvtColor(image, cv2.COLOR_GRAY2RGB) if image.ndim == 2 else image
         self.levels = [read_only(np.ascontiguousarray(level, np.uint8))]
-        while min(level.shape[:2]) >= 2 * _SMALLEST_SIDE:
+        while min(level.shape[:2]) >= 2 * _SHORTEST and max(level.shape[:2]) >= 2 * _LONGEST:
             height, width = level.shape[0] // 2, level.shape[1] // 2
             even = level[: 2 * height, : 2 * width]
             level = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
@@ -36,7 +37,8 @@ class Pyramid:
         finer.
         """
         first = sum(level.size > 3 * _CHEAP for level in self.levels)
-        return [*range(first, len(self.levels)), *reversed(range(first))]
+        count = sum(min(level.shape[:2]) >= _SEARCHED for level in self.levels) or 1
+        return [*range(first, count), *reversed(range(min(first, count)))]
 
     def split(self, sizes: Floats, least: float) -> Iterator[tuple[NDArray[np.intp], Pixels, int]]:
         """Sort things by the coarsest level that leaves them `least` pixels: rows, level, scale."""

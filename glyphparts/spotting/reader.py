@@ -1,85 +1,170 @@
-"""Read one image from end to end: spot its characters, then group them into lines."""
+"""Read a whole image: detect, read the lines, fit their boxes, find lone characters, and order."""
 
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
 
 from glyphparts.errors import UsageError
-from glyphparts.glyph import Pixels
+from glyphparts.glyph import Indices, Pixels
 from glyphparts.inputs.charsets import Characters
-from glyphparts.lines.results import Character, Line, Word
+from glyphparts.lines.grammar import Grammar
+from glyphparts.lines.reader import LineReader
+from glyphparts.lines.results import Character, Line, OtherReading, Word, changed_characters
 from glyphparts.registry import look_up
-from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS, templates
-from glyphparts.spotting.lines.reader import LineGrouper
-from glyphparts.spotting.types import SpotOptions, Spotted
-from glyphparts.storage.model_file import Model
+from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS, templates, text_maps
+from glyphparts.spotting.boxes import BoxFitter
+from glyphparts.spotting.claims import Claims
+from glyphparts.spotting.detection import Detected, Detector
+from glyphparts.spotting.evidence import FEW_STYLES
+from glyphparts.spotting.linking import linked
+from glyphparts.spotting.merging import Fitted, merged
+from glyphparts.spotting.order import in_reading_order
+from glyphparts.spotting.pyramid import Pyramid
+from glyphparts.spotting.quads import angle_of, corners_of, quads_of_characters
+from glyphparts.spotting.sightings import RibbonReader, Sighting, is_stroke, outline_of
+from glyphparts.spotting.types import Detection, SpotOptions, Spotted, Stopwatch
+from glyphparts.storage.model_file import Model, read_model
 
-_STROKES = frozenset("`'\".,:;-_/\\|^~=!<>()[]")
+_MOST_ALTERNATIVES = 4
+_PRINT = 0.2
+_EXACT = 0.9
 
 
 class SceneReader:
     """Several threads may use one reader at once."""
 
     def __init__(
-        self,
-        model: Model,
-        method: str,
-        characters: Characters,
-        options: SpotOptions,
-        min_confidence: float = 0.0,
+        self, model: Model, method: str, characters: Characters, options: SpotOptions
     ) -> None:
-        if not 0 <= min_confidence <= 1:
-            raise UsageError("--min-confidence must be from 0 to 1")
         make_spotter = look_up("method", method, SCENE_METHODS)
         if not (options.min_size >= 0 and 0 <= options.max_angle <= 180):
             raise UsageError("--min-size cannot be negative, and --max-angle runs from 0 to 180")
-        self._min_confidence = min_confidence
-        labels = (label for each in model.classes for label in each.labels)
-        self._has_others = any(characters.allows(each) and each not in _STROKES for each in labels)
-        owners = model.sections[templates.SECTION]["classes"].tolist()
-        rows = reversed(list(enumerate(owners)))  # so that each class keeps its first
-        self._template_of = {x: row for row, owner in rows for x in model.classes[owner].labels}
-        self._spotter = make_spotter(model, characters.allowed(model.classes), options)
-        # The paper's method is measured as it was published, without our corrections.
-        self._group = LineGrouper(model, characters.allows, revise=method == DEFAULT_SCENE_METHOD)
+        self._classes = model.classes
+        self._labels = [list(filter(characters.allows, each.labels)) for each in model.classes]
+        self._has_letters = not all(is_stroke(x) for each in self._labels for x in each)
+        self._make_spotter = lambda: make_spotter(model, characters.allowed(model.classes), options)
+        kept = templates.Templates(**model.sections[templates.SECTION])
+        self._fit = BoxFitter(kept, model.classes)
+        self.template_of = self._fit.template_of
+        self._knows_fonts = np.median(np.bincount(kept.classes)) <= FEW_STYLES
+        # The paper's method is measured as it was published, without the line reader.
+        self.lines = LineReader(model, characters) if method == DEFAULT_SCENE_METHOD else None
+        if self.lines:
+            own = model.sections.get(text_maps.SECTION)
+            self._detect = Detector(own) if own else _packaged_detector()
+            self._read_ribbons = RibbonReader(self.lines, self._detect.weigh, options)
+        else:
+            self._spotter  # noqa: B018 (a model that lacks its section is refused now)
 
-    def read(self, image: Pixels) -> tuple[list[Line], Spotted]:
-        """The lines in reading order, and what finding them took."""
-        spotted = self._spotter(image)
-        start = time.thread_time()
-        lines = self._group(image, spotted.detections)
-        lines = keep_characters(self.texts(lines), self.finish)
-        seconds = spotted.seconds | {"lines": time.thread_time() - start}
-        return lines, replace(spotted, seconds=seconds)
+    @cached_property
+    def _spotter(self):
+        return self._make_spotter()
 
-    def find_lines(self, image: Pixels) -> list[Line]:
-        """All that the spotter finds, however unsure."""
-        return self._group(image, self._spotter(image).detections)
+    def read(self, image: Pixels, grammar: Grammar | None = None) -> tuple[list[Line], Spotted]:
+        """The lines in reading order, and what finding them took.
 
-    def finish(self, character: Character) -> Character | None:
-        """None below the least confidence. One from the line reader gets a template to draw."""
-        if character.confidence < self._min_confidence:
-            return None
-        if character.template >= 0:
-            return character
-        return replace(character, template=self._template_of.get(character.label, -1))
+        With a grammar, the stretches that it allows, the likeliest first.
+        """
+        watch, sightings, fitted = Stopwatch(), list[Sighting](), list[Fitted]()
+        with watch("detect"):
+            pyramid = Pyramid(image)
+            detected = self._detect(pyramid) if self.lines else None
+        if detected:
+            with watch("read"):
+                sightings = self._read_ribbons(pyramid, detected.ribbons)
+            with watch("place"):
+                fitted = self.fitted(pyramid, [_believed(x.line, x) for x in sightings])
+        is_open = detected and self._open_places(pyramid, detected, fitted)
+        spotted = self._spotter(pyramid, is_open)
+        with watch("order"):
+            lines, lone = merged(fitted, list(map(self._lone, spotted.detections)))
+            if grammar:
+                held = [x for x, line in zip(sightings, lines, strict=True) if line]
+                found = self._stretches(pyramid, held, linked(lone), grammar)
+            else:
+                found = in_reading_order(self.texts(linked([*filter(None, lines), *lone])))
+        return found, replace(spotted, seconds=watch.seconds | spotted.seconds)
+
+    def fitted(self, pyramid: Pyramid, lines: list[Line]) -> list[Fitted]:
+        characters, agreements = self._fit(pyramid, [x for each in lines for x in each.characters])
+        ends = np.cumsum([len(each.characters) for each in lines]).tolist()
+        return [
+            Fitted(changed_characters(line, characters[start:end]), agreements[start:end])
+            for line, start, end in zip(lines, [0, *ends], ends, strict=False)
+        ]
 
     def texts(self, lines: Iterable[Line]) -> list[Line]:
         """Any scratch is a dash or a slash, so these count only beside other characters."""
         return [
             line
             for line in lines
-            if not self._has_others or any(each.label not in _STROKES for each in line.characters)
+            if not (self._has_letters and all(is_stroke(each.label) for each in line.characters))
         ]
 
+    def _open_places(
+        self, pyramid: Pyramid, detected: Detected, lines: list[Fitted]
+    ) -> Callable[[Indices, int], np.ndarray]:
+        """Where print is left that no line has settled."""
+        settled = Claims(pyramid.levels[0].shape)
+        for line, agreements in lines:
+            quads = quads_of_characters(line.characters)
+            middles = quads.mean(axis=1, keepdims=True)
+            quads = middles + 1.25 * (quads - middles)
+            if len(quads) > 2 and (not self._knows_fonts or not agreements.any()):
+                settled.add(outline_of(quads))
+                continue
+            for each, quad, agreement in zip(line.characters, quads, agreements, strict=True):
+                if agreement > _EXACT and each.confidence > _EXACT and len(quads) > 2:
+                    settled.add(quad)
 
-def keep_characters(
-    lines: Iterable[Line], change: Callable[[Character], Character | None]
-) -> list[Line]:
-    """Change every character, or drop it for None, with the words and lines that end up empty."""
-    kept = []
-    for line in lines:
-        words = [tuple(filter(None, map(change, word.characters))) for word in line.words]
-        if any(words):
-            kept.append(Line(tuple(Word(word) for word in words if word), line.vertical))
-    return kept
+        def is_open(points: Indices, depth: int) -> np.ndarray:
+            on_print = np.zeros(len(points), bool)
+            for coarser, chances in enumerate(detected.prints[depth : depth + 3]):
+                x, y = (points // (text_maps.CELL << coarser)).T
+                on_print |= chances[y.clip(max=len(chances) - 1), x.clip(max=chances.shape[1] - 1)] > _PRINT
+            return on_print & ~settled.cover(points << depth)
+
+        return is_open
+
+    def _stretches(
+        self, pyramid: Pyramid, sightings: list[Sighting], lone: list[Line], grammar: Grammar
+    ) -> list[Line]:
+        found = [
+            _believed(each.place(stretch), each)
+            for each in sightings
+            if self.lines
+            for stretch in self.lines.stretches(each.reading, grammar)
+        ]
+        found = [each.line for each in self.fitted(pyramid, found)]
+        found += [each for each in lone if grammar.allows(each.text)]
+        return sorted(found, key=lambda each: -each.confidence)
+
+    def _lone(self, detection: Detection) -> Fitted:
+        confidence = round(float(detection.confidence), 4)
+        others: dict[str, OtherReading] = {}
+        for each in (detection, *detection.alternatives):
+            share = min(round(float(each.confidence), 4), confidence)
+            for label in self._labels[each.class_index] if share >= 0.01 or not others else ():
+                others.setdefault(label, OtherReading(label, share, angle_of(each.quad)))
+        best, *rest = others.values()
+        character = Character(
+            best.label,
+            confidence,
+            best.angle,
+            corners_of(detection.quad),
+            tuple(rest[:_MOST_ALTERNATIVES]),
+            self._classes[detection.class_index].name,
+            detection.template,
+        )
+        return Fitted(Line((Word((character,)),)), np.array([detection.agreement]))
+
+
+def _believed(line: Line, sighting: Sighting) -> Line:
+    return replace(line, probability=line.confidence * sighting.probability)
+
+
+@cache
+def _packaged_detector() -> Detector:
+    return Detector(read_model(text_maps.PACKAGED_DETECTOR).sections[text_maps.SECTION])

@@ -30,7 +30,8 @@ def detections_of(guesses: Guesses, chosen: Guesses) -> list[Detection]:
             Reading(classes[row], quads[row], confidence * float(shares[row - best]), rows[row])
             for row in distinct[1 : _MOST_ALTERNATIVES + 1]
         )
+        agreement = float(guesses["agreement"][best])
         detections.append(
-            Detection(classes[best], quads[best], confidence, rows[best], alternatives)
+            Detection(classes[best], quads[best], confidence, rows[best], alternatives, agreement)
         )
     return detections

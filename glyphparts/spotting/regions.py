@@ -1,20 +1,23 @@
-"""Reading a rectangle that is known to hold text, with the line reader."""
+"""Reading a rectangle that is known to hold text."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 
 from glyphparts.errors import ImageError
 from glyphparts.glyph import Pixels
 from glyphparts.lines.framing import Frame
-from glyphparts.lines.reader import LineReader
-from glyphparts.lines.results import UNKNOWN, Character, Line, Word
+from glyphparts.lines.grammar import Grammar
+from glyphparts.lines.reader import Reading
+from glyphparts.lines.results import UNKNOWN, Line, Word
 from glyphparts.lines.rows import VALLEYS, find_rows
 from glyphparts.lines.strip import to_grey
-from glyphparts.spotting.reader import SceneReader, keep_characters
+from glyphparts.spotting.quads import moved, quads_of_characters
+from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.results import Box, Region
+from glyphparts.spotting.sightings import is_stroke
 
 _MAX_MARGIN = 24  # pixels around a region, so that a tight one does not cut its characters
 _LEGIBLE = 0.75  # the mean confidence of a row's characters
@@ -23,10 +26,10 @@ _LEAST_FILL = 0.25  # of a region's height, that its lines must take to be all t
 
 
 class RegionReader:
-    """Several threads may use one at once. Without `lines`, the spotter alone reads."""
+    """Several threads may use one at once."""
 
-    def __init__(self, scenes: SceneReader, lines: LineReader | None) -> None:
-        self._scenes, self._lines = scenes, lines
+    def __init__(self, scenes: SceneReader, grammar: Grammar | None = None) -> None:
+        self._scenes, self._grammar = scenes, grammar
 
     def __call__(self, image: Pixels, box: Box) -> Region:
         """The characters whose centres lie in a box."""
@@ -41,57 +44,67 @@ class RegionReader:
         size = min(box.width, width - box.x), min(box.height, height - box.y)
         inner = Box(box.x - left, box.y - top, *size)
 
-        def within(character: Character) -> Character | None:
-            quad = tuple((round(x + left, 1), round(y + top, 1)) for x, y in character.quad)
-            x, y = (sum(axis) / 4 for axis in zip(*quad, strict=True))
-            inside = 0 <= x - box.x <= box.width and 0 <= y - box.y <= box.height
-            return replace(character, quad=quad) if inside else None
+        def within(lines: Iterable[Line]) -> list[Line]:
+            return list(filter(None, (self._within(each, (left, top), box) for each in lines)))
 
-        lines = keep_characters(self._read_rows(window, inner), within)
+        rows = self._read_rows(window, inner)
+        lines = within(_lines(rows))
         if not _explain(lines, inner):  # as when characters are scattered, turned or in columns
-            spotted = keep_characters(self._scenes.find_lines(window), within)
-            spotted = self._scenes.texts(spotted) or spotted
-            lines = max(lines, spotted, key=_evidence)
-        return Region(box, tuple(keep_characters(map(_allowed, lines), self._scenes.finish)))
+            spotted = within(self._scenes.read(window)[0])
+            if _evidence(spotted) > _evidence(lines):
+                lines = within(self._scenes.read(window, self._grammar)[0]) if self._grammar else spotted
+                return Region(box, tuple(lines))
+        if self._grammar and (reader := self._scenes.lines):
+            lines = within(x for each in rows for x in reader.stretches(each, self._grammar))
+            lines.sort(key=lambda each: -each.confidence)
+        return Region(box, tuple(lines))
 
-    def _read_rows(self, window: Pixels, box: Box) -> list[Line]:
-        if self._lines is None:
+    def _within(self, line: Line, corner: tuple[int, int], box: Box) -> Line | None:
+        words = []
+        for word in line.words:
+            quads = quads_of_characters(word.characters) + corner
+            offsets = quads.mean(axis=1) - (box.x, box.y)
+            inside = ((offsets >= 0) & (offsets <= (box.width, box.height))).all(axis=1)
+            kept = [
+                moved(x, quad, x.template if x.template >= 0 else self._scenes.template_of(x.label))
+                for x, quad, is_inside in zip(word.characters, quads, inside, strict=True)
+                if is_inside
+            ]
+            words += [Word(tuple(kept))] * bool(kept)
+        return replace(line, words=tuple(words)) if words else None
+
+    def _read_rows(self, window: Pixels, box: Box) -> list[Reading]:
+        if self._scenes.lines is None:
             return []
-        grey = to_grey(window)
-        inside = grey[box.y : box.y + box.height, box.x : box.x + box.width]
-        best = self._read(grey, [box])
+        picture = self._scenes.lines.prepare(window)
+        best = self._read(picture, [box])
+        inside = to_grey(picture)[box.y : box.y + box.height, box.x : box.x + box.width]
         for rows in dict.fromkeys(tuple(find_rows(inside, each)) for each in VALLEYS):
-            if _explain(best, box) and len(rows) <= len(best):
+            if _explain(_lines(best), box) and len(rows) <= len(best):
                 break
             boxes = [Box(box.x, box.y + top, box.width, end - top) for top, end in rows]
-            best = max(best, self._read(grey, boxes), key=_evidence)
+            best = max(best, self._read(picture, boxes), key=lambda each: _evidence(_lines(each)))
         return best
 
-    def _read(self, grey: Pixels, boxes: list[Box]) -> list[Line]:
+    def _read(self, picture: Pixels, boxes: list[Box]) -> list[Reading]:
         """Only what is legible, as the reader makes something of any clutter."""
-        assert self._lines
-        lines = []
+        assert self._scenes.lines
+        readings = []
         for box in boxes:
             with suppress(ImageError):  # too thin to be text
-                lines.append(self._lines(grey, Frame.of_box(*box)).line)
-        return [line for line in lines if line and line.legibility > _LEGIBLE]
+                readings.append(self._scenes.lines(picture, Frame.of_box(*box)))
+        return [each for each in readings if each.line and each.line.legibility > _LEGIBLE]
 
 
-def _allowed(line: Line) -> Line:
-    """As with the spotter, a character that is not allowed is left out, and leaves a gap."""
-    runs = (
-        run for word in line.words for run in groupby(word.characters, lambda c: c.label != UNKNOWN)
-    )
-    return Line(
-        tuple(Word(tuple(characters)) for known, characters in runs if known), line.vertical
-    )
+def _lines(readings: list[Reading]) -> list[Line]:
+    return [each.line for each in readings if each.line]
 
 
 def _evidence(lines: list[Line]) -> float:
     """Sure letters count most. A scratch or half a letter reads as a mark, which counts little."""
     characters = (each for line in lines for each in line.characters)
     return sum(
-        c.confidence**2 * (0.3 if c.label.isascii() and not c.label.isalnum() else 1)
+        c.confidence**2 * (0.3 if is_stroke(c.label) or c.label == UNKNOWN else 1)
         for c in characters
     )
 

@@ -1,7 +1,8 @@
 """What `spot` returns. Coordinates are pixels from the top left corner of the displayed image."""
 
 import math
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -24,10 +25,20 @@ class Region:
 
     box: Box
     lines: tuple[Line, ...]
+    guess: str | None = None  # the reading that was refused, which leaves no lines
 
     @property
     def text(self) -> str:
-        return " ".join(line.text for line in self.lines)
+        return unicodedata.normalize("NFC", " ".join(line.text for line in self.lines))
+
+    @property
+    def confidence(self) -> float:
+        """The probability that its whole text is right, or 0 if it has none."""
+        return _all_right(self.lines)
+
+    def record(self) -> dict[str, Any]:
+        record = {"box": list(self.box), "text": self.text, "confidence": self.confidence}
+        return record if self.guess is None else record | {"text": None, "guess": self.guess}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +54,8 @@ class SpotResult:
     query: str | None = None  # the text that was searched for
     error: str | None = None
     time: float | None = None  # of a frame, in seconds; `page` is its number
+    refused: tuple[Line, ...] = ()  # for too low a confidence
+    is_matched: bool = False  # its lines are what a pattern or a word list allows, likeliest first
 
     @property
     def characters(self) -> tuple[Character, ...]:
@@ -51,7 +64,14 @@ class SpotResult:
     @property
     def text(self) -> str:
         """A line of text for each line, or for each region, even an empty one."""
-        return "\n".join(each.text for each in self.regions or self.lines)
+        text = "\n".join(each.text for each in self.regions or self.lines)
+        return unicodedata.normalize("NFC", text)
+
+    @property
+    def confidence(self) -> float:
+        """That every line is right, or of matches and hits that the first is. Without any, 0."""
+        is_ranked = (self.is_matched and not self.regions) or self.query is not None
+        return _all_right(self.lines[:1] if is_ranked else self.lines)
 
     def box(self, characters: Iterable[Character]) -> Box:
         """The rectangle around some characters, within the image."""
@@ -66,10 +86,14 @@ class SpotResult:
         if self.error is not None:
             return record | {"error": self.error}
         record |= {"width": self.width, "height": self.height, "text": self.text}
+        record["confidence"] = self.confidence
+        if self.refused:
+            record["text"] = self.text if self.lines else None
+            record["guess"] = "\n".join(each.text for each in self.refused)
         record["characters"] = [each.record() for each in self.characters]
         record["lines" if self.query is None else "hits"] = self._line_records()
         if self.regions:
-            record["regions"] = [{"box": list(r.box), "text": r.text} for r in self.regions]
+            record["regions"] = [each.record() for each in self.regions]
         return record
 
     def _line_records(self) -> list[dict[str, Any]]:
@@ -87,6 +111,10 @@ class SpotResult:
             )
             start = end
         return records
+
+
+def _all_right(lines: Sequence[Line]) -> float:
+    return round(math.prod(each.confidence for each in lines), 4) if lines else 0.0
 
 
 def _within(low: int, high: int, limit: int) -> tuple[int, int]:

@@ -56,7 +56,7 @@ class Search:
             for match in self._pattern.finditer(text)
         ]
         hits.sort(key=lambda hit: -hit.confidence)
-        return replace(result, lines=tuple(hits), regions=(), query=self._text)
+        return replace(result, lines=tuple(hits), regions=(), refused=(), query=self._text)
 
     def _key(self, label: str) -> str:
         return self._same.get(_fold(label), _fold(label))

@@ -1,9 +1,20 @@
 """What every scene method takes and gives."""
 
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from glyphparts.glyph import Floats, Pixels
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphparts.glyph import Floats, Indices
+from glyphparts.spotting.pyramid import Pyramid
+
+# For (N, 2) points of the pyramid's level at a depth, whether a character may be sought there
+OpenPlaces = Callable[[Indices, int], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +44,7 @@ class Detection(Reading):
     # Best first, and on the same scale: one that is nearly as confident fits nearly as well.
     # A turned reading, such as 9 for 6, has its own quad.
     alternatives: tuple[Reading, ...] = ()
+    agreement: float = 0.0  # of its template with the image
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,6 +56,19 @@ class Spotted:
     seconds: dict[str, float] = field(default_factory=dict)  # CPU time by step; one is "search"
 
 
+class Stopwatch:
+    """CPU seconds by step."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def __call__(self, step: str) -> Iterator[None]:
+        start = time.thread_time()
+        yield
+        self.seconds[step] += time.thread_time() - start
+
+
 class Spotter(Protocol):
-    def __call__(self, image: Pixels) -> Spotted:
+    def __call__(self, pyramid: Pyramid, is_open: OpenPlaces | None = None) -> Spotted:
         """Find the characters of an image. Several threads may call this at once."""

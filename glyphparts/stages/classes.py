@@ -12,7 +12,7 @@ from fontTools.agl import toUnicode
 from glyphparts.glyph import CharacterClass, Glyph
 from glyphparts.lines import calibration, network, words
 from glyphparts.progress import log
-from glyphparts.spotting import templates
+from glyphparts.spotting import templates, text_maps
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import MODEL
@@ -21,7 +21,7 @@ from glyphparts.storage.shards import Shard
 from glyphparts.words import lexicon
 
 # The ones that can be added to
-BASE_SECTIONS = frozenset(each.SECTION for each in (lexicon, templates, network, words, calibration))
+BASE_SECTIONS = frozenset(each.SECTION for each in (lexicon, templates, network, words, calibration, text_maps))
 
 _NUMBERED_NAMES = ("cid", "gid", "glyph", "aj", "afii", "uni", "u", "g", "index")
 

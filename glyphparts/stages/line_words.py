@@ -17,7 +17,7 @@ from glyphparts.lines.samples import Sample, describe_lines
 from glyphparts.lines.settings import LineSettings
 from glyphparts.lines.words import BLANK_LABEL, LineWords
 from glyphparts.progress import progress_bar
-from glyphparts.spotting import templates
+from glyphparts.spotting import templates, text_maps
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.glyphs import GLYPHS, LABELS_PER_SHARD, fold_label, glyph_table, read_glyphs
 from glyphparts.stages.runner import Runner
@@ -70,7 +70,11 @@ def build_line_sections(
         samples, taught, graph, base, settings.count, settings.extra, fold_case, seed
     )
     refined = refine_line_words(runner.run_one(first), samples, base, settings.passes, seed)
-    return {network.SECTION: graph, words.SECTION: runner.run_one(refined)}
+    return {
+        network.SECTION: graph,
+        words.SECTION: runner.run_one(refined),
+        text_maps.SECTION: runner.run_one(choose_detector(base)),
+    }
 
 
 def _sample_jobs(
@@ -111,6 +115,13 @@ def choose_network(base: Shard[Model] | None) -> Section:
     if base is not None and network.SECTION in (model := base.read()).sections:
         return dict(model.sections[network.SECTION])
     return dict(read_model(network.PACKAGED_NETWORK).sections[network.SECTION])
+
+
+@stage("detector", format=ARRAYS)
+def choose_detector(base: Shard[Model] | None) -> Section:
+    if base is not None and text_maps.SECTION in (model := base.read()).sections:
+        return dict(model.sections[text_maps.SECTION])
+    return dict(read_model(text_maps.PACKAGED_DETECTOR).sections[text_maps.SECTION])
 
 
 @stage("template-glyphs", format=Parquet(GLYPHS))

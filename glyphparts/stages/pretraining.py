@@ -1,7 +1,7 @@
 """The steps of pretraining. Its checkpoint is no shard: hours of work must outlive any change."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -13,6 +13,7 @@ from glyphparts.config import Config
 from glyphparts.errors import UsageError
 from glyphparts.glyph import Pixels
 from glyphparts.publish import publish_file
+from glyphparts.spotting import text_maps
 from glyphparts.stages.catalogue import catalogue_faces
 from glyphparts.stages.evaluate_lines import written_text
 from glyphparts.stages.pictures import PICTURES, picture_row
@@ -20,10 +21,10 @@ from glyphparts.stages.queries import Query, QuerySet
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import Parquet
-from glyphparts.storage.model_file import read_model, write_model
+from glyphparts.storage.model_file import BUNDLED_MODEL, read_model, write_model
 from glyphparts.storage.workspace import Workspace
 from glyphparts.training.faces import FaceAssessor, TrainingFace
-from glyphparts.training.settings import NEW, PACKAGED
+from glyphparts.training.settings import DETECTOR, NEW, PACKAGED
 from glyphparts.training.sources import PretrainingLines
 from glyphparts.workers import thread_map, worker_count
 
@@ -80,6 +81,20 @@ def train_network(
             with publish_file(path) as file:
                 write_model(course.exported(trainer.learner, inputs, asdict(progress)), file)
             yield progress
+
+
+def weigh_evidence(runner: Runner, faces: Sequence[TrainingFace], config: Config) -> None:
+    """Give the workspace's detector the weights by which `spot` tells lines from clutter."""
+    from glyphparts.training.weighing import fit_weights
+
+    path = network_path(runner.workspace, DETECTOR)
+    trained, count = read_model(path), config.pretraining.weighing_scenes
+    section = trained.sections[text_maps.SECTION]
+    with runner.measure("weights"):
+        weights = fit_weights(section, read_model(BUNDLED_MODEL), faces, count, config.seed)
+    sections = {**trained.sections, text_maps.SECTION: {**section, **weights.arrays()}}
+    with publish_file(path) as file:
+        write_model(replace(trained, sections=sections), file)
 
 
 def fresh_lines(runner: Runner, faces: Sequence[TrainingFace], count: int) -> QuerySet:

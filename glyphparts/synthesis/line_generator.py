@@ -11,11 +11,12 @@ from glyphparts.synthesis.line_images import (
     as_dots,
     photograph,
     screenshot,
+    shrunk,
     with_small_ending,
 )
 from glyphparts.synthesis.typesetting import SPACE, SetLine, Typeface, set_line
 
-_EM = 44
+_EM, _FINE = 44, 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,9 @@ class LineGenerator:
         tracking = 0.0 if joined else self._tracking(mix.letterspaced * is_wordy)
         if kind < mix.screens:
             em = fixed_em or round(dice.ratio(8.6, 19) * detail**0.6)
+            if not fixed_em and dice.chance(0.4):  # as browsers do, at fractions of a pixel
+                line = self._set(text, face, _FINE * em, "none", tracking / 4)
+                return screenshot(shrunk(line, _FINE, dice), dice) if line else None
             hintings = ("grey", "subpixel", "none") + ("mono",) * (em > 11 * detail**0.5)
             line = self._set(text, face, em, dice.choice(hintings), max(tracking, 0) / 3)
             return screenshot(line, dice) if line else None

@@ -83,11 +83,11 @@ def screenshot(line: SetLine, dice: Dice) -> LineImage:
     rows, columns = line.ink.shape
     size = max(rows, round(LEAST_BAND * line.em))
     above, below = ((size - rows) // 2 + round(0.45 * size * dice.random() ** 2) for _ in "ab")
-    before, after = (round(size * dice.random() ** 3) for _ in "ab")
+    before, after = (round(size * dice.random() ** 2) for _ in "ab")
     ink = np.pad(line.ink, ((above, below), (before, after))).astype(np.float32)
     ink /= 255
     ink **= dice.ratio(0.6, 1.5)
-    if dice.chance(0.08):
+    if dice.chance(0.14):
         struck = -round(0.28 * line.em) if dice.chance(0.3) else dice.randint(0, 1)
         row = above + round(line.baseline) + struck
         ink[max(row, 0) : row + 1, before : before + columns] = 1
@@ -98,8 +98,12 @@ def screenshot(line: SetLine, dice: Dice) -> LineImage:
         ink[1:, 1:] -= dice.uniform(0.2, 1) * np.maximum(ink[:-1, :-1] - ink[1:, 1:], 0)
     if dice.chance(0.15):
         add(ink, texture(random_fields()[1], ink, 3.0, 60.0), dice.uniform(0, 0.07))
-    if min(above, below) > 1 and dice.chance(0.15):  # a field's or a table's border
-        ink[dice.choice((0, -1))] = dice.random()
+    if dice.chance(0.3):  # the border of a field or a cell, or the end of a coloured plate
+        level, is_plate = dice.uniform(-0.5, 1.2), dice.chance(0.5)
+        for side, room in ((ink, above), (ink[::-1], below), (ink.T, before), (ink.T[::-1], after)):
+            if room > 1 and dice.chance(0.6):
+                end = dice.randint(1, room - 1)
+                side[0 if is_plate else end - 1 : end] = level
     image = _exposed(ink, dice.uniform(90, 255), dice)
     if dice.chance(0.2):
         zoom = dice.randint(2, 3)
@@ -123,6 +127,17 @@ def without_text(dice: Dice) -> LineImage:
         image += _cluttered(image, dice)
     captured = np.zeros(x.shape, np.uint8) if dice.chance(0.08) else _captured(image, 0.3, 1, dice)
     return LineImage(captured, (), none[:2].T, none)
+
+
+def shrunk(line: SetLine, factor: int, dice: Dice) -> SetLine:
+    """With the baseline on a pixel's edge. Subpixels, once grey, smear the ink sideways."""
+    (rows, columns), above = line.ink.shape, -round(line.baseline) % factor
+    before = dice.randrange(factor)
+    ink = np.pad(line.ink, ((above, -(rows + above) % factor), (before, -(columns + before) % factor)))
+    ink = cast(Pixels, cv2.blur(ink, (dice.choice((1, 3)), 1)))
+    ink = resize(ink, ink.shape[1] // factor, len(ink) // factor)
+    spans, baseline = (line.spans + before) / factor, (line.baseline + above) / factor
+    return replace(line, ink=ink, spans=spans, baseline=baseline, em=line.em / factor)
 
 
 def as_blocks(line: SetLine, zoom: int) -> SetLine:

@@ -4,6 +4,7 @@ Words come from the `wordfreq` package. Runes, Glagolitic and Linear B are left 
 that the benchmarks have scripts which the network has never seen.
 """
 
+import re
 import string
 import unicodedata
 from collections import Counter
@@ -14,7 +15,7 @@ from functools import cache, partial
 from glyphparts.inputs.charsets import resolve_characters
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.made_up_text import has_breathing
-from glyphparts.synthesis.numbers import code, meter_reading, number
+from glyphparts.synthesis.numbers import code, digits, meter_reading, number
 from glyphparts.synthesis.segments import SEGMENT_LABELS
 
 Words = Callable[[Dice, int], str]  # one word, given about how long the line is to be
@@ -54,6 +55,15 @@ _OTHER_SCRIPTS = {
     "vai": _letters((0xA500, 0xA5FF))[::3],
 }
 
+# Each w, W and U is a word in some case, n a number, # digits, and ¤ the end of a name.
+_SCREEN_FORMS = (
+    *("W w", "w w", "W w,", "w w.", "W W", "w w?", "w w!", "w, w", "w. W", "w; w", "w (w)", 'w "w"'),
+    *("W: n", "W: w", "W n", "U n", "n w", "W n (n)", "w = n", "W #/#", "(#%)", "#% w", "#.#%"),
+    *("w/w", "w-w", "w_w", "w-#.¤", "w.¤", "/w/w.¤", "w@w.¤", "://w.¤/", "w\\w", "w(n);", "w#"),
+    *("20#-#-#", "#/#/#", "#:#", "#:#:#", "$#,##", "€#.#", "£#,##.#", "¥#,##", "-#.#", "n n"),
+)
+_ENDINGS = ("html", "txt", "png", "pdf", "com", "org", "py", "js", "exe", "jpg", "xml", "io", "log")
+
 
 def is_latin(text: str) -> bool:
     """Whether it comes before Greek in Unicode, as digits and the usual punctuation do too."""
@@ -76,12 +86,13 @@ class Writing:
         length = round(dice.ratio(2.4, 12) if dice.chance(0.94) else dice.uniform(12, 24))
         length = 1 if dice.chance(0.025) else max(round(length / self.detail**0.8), 2)
         case = dice.choices((str.upper, str.capitalize, str), (0.42, 0.28, 0.3))[0]
+        length = round(length**0.5 * 4.5) if self.name == "screens" else length
         if self.name == "polytonic":
             case = dice.choice((str.capitalize, str, str, str))
         words: list[str] = []
         while sum(map(len, words)) < 0.7 * length:
             word = case(self.word(dice, length)) if self.cased else self.word(dice, length)
-            if self.name != "segments" and dice.chance(0.13):
+            if self.name not in ("segments", "screens") and dice.chance(0.13):
                 word = _punctuated(word, dice)
             words.append(word)
             if self.name == "segments":
@@ -178,6 +189,19 @@ def _thai(dice: Dice, length: int) -> str:
     return "".join(syllable() for _ in range(dice.randint(1, 4)))
 
 
+def _on_screen(dice: Dice, length: int) -> str:
+    """What menus, tables, logs and documents hold."""
+
+    def fill(field: re.Match[str]) -> str:
+        word = _listed("en", string.ascii_lowercase, dice, length)
+        return {"w": word, "W": word.capitalize(), "U": word.upper()}.get(field[0]) or (
+            number(dice, 5) if field[0] == "n" else digits(dice, 1 + dice.chance(0.4))
+        )
+
+    form = dice.choice(_SCREEN_FORMS)
+    return re.sub("[wWUn#]", fill, form).replace("¤", dice.choice(_ENDINGS))
+
+
 def _segments(dice: Dice, length: int) -> str:
     return meter_reading(dice) if dice.chance(0.9) else _random(SEGMENT_LABELS[:-2], dice, 6)
 
@@ -196,6 +220,7 @@ def writings() -> tuple[Writing, ...]:
     keys = latin + string.digits * 2 + _PUNCTUATION + string.punctuation
     return (
         Writing("english", 0.43, latin, _words("en", lower, lower, 0.06), latin, cased=True),
+        Writing("screens", 0.16, "", _on_screen, latin + "$%/", 1.1),
         Writing("accented", 0.07, _ACCENTED, _accented, "éüñçÉ", 1.15, cased=True),
         Writing("numbers", 0.06, "", number, string.digits),
         Writing("codes", 0.07, "", code, "AZ09"),
@@ -205,12 +230,12 @@ def writings() -> tuple[Writing, ...]:
         Writing("polytonic", 0.055, _POLYTONIC, _polytonic, "ἀἔῷῆ", 1.7, cased=True),
         Writing("cyrillic", 0.03, cyrillic, _words("ru uk", cyrillic, cyrillic), "жяЖ", cased=True),
         Writing("hebrew", 0.01, hebrew, _words("he", hebrew, hebrew), hebrew, 1.1, True),
-        Writing("arabic", 0.018, arabic, _words("ar", arabic, arabic, 0.05), arabic, 1.7, True),
-        Writing("thai", 0.014, thai, _thai, "กขฮิ่", 1.9, True),
+        Writing("arabic", 0.025, arabic, _words("ar", arabic, arabic, 0.05), arabic, 1.7, True),
+        Writing("thai", 0.02, thai, _thai, "กขฮิ่", 1.9, True),
         Writing(
-            "devanagari", 0.016, devanagari, partial(_listed, "hi", devanagari), "कि", 1.8, True
+            "devanagari", 0.025, devanagari, partial(_listed, "hi", devanagari), "कि", 1.8, True
         ),
-        Writing("japanese", 0.06, _KANA + kanji, japanese, "あア語", 1.8, spaced=False),
+        Writing("japanese", 0.09, _KANA + kanji, japanese, "あア語", 1.8, spaced=False),
         Writing("hangul", 0.016, hangul, _words("ko", hangul, hangul, 0.4), "한글", 1.7),
         Writing("symbols", 0.012, _SYMBOLS, partial(_random, _SYMBOLS), "☀☂♞▲→", 1.5),
         Writing("icons", 0.014, _ICONS, partial(_random, _ICONS), _ICONS[::40], 2.0),

@@ -25,6 +25,8 @@ _WITHOUT_TEXT = 0.03
 _MIXES = {
     "segments": Mix(screens=0.03, prints=0.02, dots=0, overlays=0),
     "polytonic": Mix(screens=0.05, prints=0.6, dots=0, loose=0.1),
+    "screens": Mix(screens=0.72, prints=0.14, dots=0, letterspaced=0.01, loose=0.1),
+    "japanese": Mix(screens=0.2, prints=0.1, dots=0.01, overlays=0.25, blocky=0.7, loose=0.1),
     "codes": Mix(dots=0.05, loose=0.5),
 }
 _LATIN, _OTHER = Mix(), Mix(screens=0.2, prints=0.15, dots=0.01, loose=0.12)
@@ -106,7 +108,8 @@ def _choices(
     able = [face for face in faces if all(each in face.coverage for each in probe)]
     sizes = Counter(face.family for face in able)
     # What is common in Latin says nothing of another script's faces.
-    weights = [face.weight if is_latin(probe) else 1 for face in able]
+    power = 1.7 if writing.name == "screens" else is_latin(probe)
+    weights = [face.weight**power for face in able]
     shares = (
         weight / sizes[face.family] ** 0.6 for weight, face in zip(weights, able, strict=True)
     )

@@ -1,14 +1,14 @@
-"""The reading order of lines, and of right-to-left text within one."""
+"""The reading order of lines."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from glyphparts.lines.direction import logical_order
-from glyphparts.lines.results import Character, Line
-from glyphparts.scripts import script_of
-from glyphparts.spotting.lines.metrics import Reals, Rows
-from glyphparts.spotting.lines.quads import clockwise, edges_of, unit
+from glyphparts.lines.framing import Reals
+from glyphparts.lines.results import Line
+from glyphparts.scripts import is_unspaced
+from glyphparts.spotting.guesses import Rows
+from glyphparts.spotting.quads import clockwise, edges_of, unit
 
 _PROSE_LINES, _PROSE_LENGTH = 3, 15  # a block with fewer, or shorter, is a table's column
 _MAX_DEPTH = 12
@@ -34,17 +34,6 @@ def in_reading_order(lines: Sequence[Line]) -> list[Line]:
     boxes = np.array([[each.min(axis=(0, 1)), each.max(axis=(0, 1))] for each in corners])
     heights = np.array([np.ptp(each[..., 1], axis=1).max() for each in corners])
     return [lines[i] for i in _order(np.arange(len(lines)), boxes, heights, counts, _MAX_DEPTH)]
-
-
-def is_unspaced(label: str) -> bool:
-    return script_of(label) in ("hiragana", "katakana", "kanji") or label in "、。・「」『』〜"
-
-
-def in_logical_order(line: Sequence[Character | None]) -> list[Character | None]:
-    """Turn a mostly right-to-left line round, but not its numbers. None is a space."""
-
-    labels = [each.label if each else " " for each in line]
-    return [line[i] for i in logical_order(labels)]
 
 
 def _order(lines: Rows, boxes: Reals, heights: Reals, counts: Rows, depth: int) -> list[int]:

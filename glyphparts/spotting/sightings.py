@@ -1,0 +1,197 @@
+"""Read what each ribbon holds, whichever way up it lies, and keep the readings that are text."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glyphparts.glyph import Pixels
+from glyphparts.lines.framing import Frame, Reals
+from glyphparts.lines.reader import LineReader, Reading
+from glyphparts.lines.results import UNKNOWN, Line, changed_characters
+from glyphparts.lines.strip import to_grey
+from glyphparts.spotting import columns
+from glyphparts.spotting.claims import Claims
+from glyphparts.spotting.pyramid import Pyramid
+from glyphparts.spotting.quads import moved, quads_of_characters
+from glyphparts.spotting.ribbons import Ribbon
+from glyphparts.spotting.types import SpotOptions
+from glyphparts.spotting.weights import Logistic
+
+_LEAST_SCORE, _WORTH_TURNING = 0.55, 0.7  # the detector's
+_LEAST_SHORT_SCORE = 0.66  # as lone characters have a search of their own
+_MARGIN, _ENDS = 0.12, 0.5  # in heights
+_PIXELS = 26  # the least height at which a line is taken from a coarser level
+_STEEP = 0.6  # the sine of the angle from which a ribbon may be a column
+_HOPELESS, _LEGIBLE = 0.45, 0.93  # mean confidences of a line's characters
+_UPRIGHT_LEAD = 0.04
+_SURE = 0.95
+_COVERED = 0.7
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sighting:
+    line: Line  # in the image
+    ribbon: Ribbon
+    reading: Reading
+    place: Callable[[Line], Line]  # from the reading's picture to the image
+    probability: float = 0.0  # that it is text
+
+    @property
+    def evidence(self) -> dict[str, float]:
+        characters, band = self.line.characters, self.reading.best.band
+        letters = [each for each in characters if not is_stroke(each.label)]
+        known = [each.confidence for each in letters if each.label != UNKNOWN]
+        sizes = np.ptp(quads_of_characters(characters), axis=(0, 1))
+        return {
+            "bias": 1.0,
+            "detector": _logit(self.ribbon.score),
+            "presence": _logit(band.presence if band else 0),
+            "letters": math.log1p(min(sum(known), 6)),
+            "legibility": _logit(self.line.legibility),
+            "strokes": 1 - len(letters) / len(characters),
+            "unknown": 1 - len(known) / max(len(letters), 1),
+            "alone": len(characters) == 1,
+            "reach": min(math.hypot(*sizes) / math.hypot(self.ribbon.length, self.ribbon.height), 1),
+            "size": math.log(min(self.ribbon.height, 24) / 24),
+            "turned": abs(characters[0].angle) > 45 or self.line.vertical,
+        }
+
+    @property
+    def worth(self) -> float:
+        """Of two accounts of one place, the one with more sure letters wins."""
+        letters = (x.confidence**3 for x in self.line.characters if not is_stroke(x.label))
+        return self.probability * (0.3 + sum(letters)) * (1 + 0.2 * self.line.confidence)
+
+
+def is_stroke(label: str) -> bool:
+    """Any scratch resembles one of these."""
+    return label in "`'\".,:;-_/\\|^~=!<>()[]−–—‘’“”„…•·、。「」・"
+
+
+class RibbonReader:
+    """Several threads may use one at once."""
+
+    def __init__(self, lines: LineReader, weigh: Logistic, options: SpotOptions) -> None:
+        self._lines, self._weigh, self._options = lines, weigh, options
+        self._knows_long_vowel = "ー" in lines.labels
+
+    def __call__(self, pyramid: Pyramid, ribbons: list[Ribbon]) -> list[Sighting]:
+        """No two of them hold the same ink."""
+        found = [each for each in self.sightings(pyramid, ribbons) if each.probability > 0.5]
+        claims, kept = Claims(pyramid.levels[0].shape), []
+        for each in sorted(found, key=lambda each: -each.worth):
+            quads = quads_of_characters(each.line.characters)
+            points = np.concatenate([quads.mean(axis=1)[:, None] * 0.6 + quads * 0.4])
+            if claims.cover(points.reshape(-1, 2)).mean() < 1 - _COVERED:
+                kept.append(each)
+                claims.add(outline_of(quads))
+        return kept
+
+    def sightings(self, pyramid: Pyramid, ribbons: list[Ribbon]) -> Iterator[Sighting]:
+        """The likeliest ribbons first, so that what a sure line covers need not be read again."""
+        sure = Claims(pyramid.levels[0].shape)
+        for ribbon in sorted(ribbons, key=lambda x: -x.score * (x.length / x.height) ** 0.1):
+            least = _LEAST_SCORE if ribbon.length > 1.6 * ribbon.height else _LEAST_SHORT_SCORE
+            if ribbon.score < least or ribbon.height < 0.8 * self._options.min_size:
+                continue
+            if sure.cover(ribbon.middle).mean() > _COVERED:
+                continue
+            if sighting := self._read(pyramid, ribbon):
+                sighting = replace(sighting, probability=self._weigh(sighting.evidence))
+                if min(sighting.probability, sighting.line.legibility) > _SURE:
+                    sure.add(outline_of(quads_of_characters(sighting.line.characters)))
+                yield sighting
+
+    def _read(self, pyramid: Pyramid, ribbon: Ribbon) -> Sighting | None:
+        depth = min(int(math.log2(max(ribbon.height / _PIXELS, 1))), len(pyramid.levels) - 1)
+        outline = ribbon.outline(2 * _ENDS) / 2**depth
+        left, top = low = outline.min(axis=0).astype(int).clip(0)
+        right, bottom = outline.max(axis=0).astype(int).clip(0) + 1
+        window = pyramid.levels[depth][top:bottom, left:right]
+        if not window.size:
+            return None
+        own = Ribbon(ribbon.middle / 2**depth - low, ribbon.heights / 2**depth, ribbon.score)
+        best, most = None, -1.0
+        for attempt, (reading, place) in enumerate(self._attempts(window, own)):
+            if reading.line:
+                merit = _merit(reading.line, own) + _UPRIGHT_LEAD * (attempt == 0)
+                if merit > most:
+                    best, most = (reading.line, reading, place), merit
+            if most > _LEGIBLE + _UPRIGHT_LEAD:
+                break
+        if best is None:
+            return None
+        line, reading, within = best
+
+        def place(line: Line) -> Line:
+            return _placed(within(line), lambda quads: (quads + low) * 2**depth)
+
+        return Sighting(place(line), ribbon, reading, place)
+
+    def _attempts(
+        self, window: Pixels, ribbon: Ribbon
+    ) -> Iterator[tuple[Reading, Callable[[Line], Line]]]:
+        """As a column, the right way up, and upside down: the likeliest first."""
+        across, down = ribbon.middle[-1] - ribbon.middle[0]
+        is_long, picture = ribbon.length > 1.6 * ribbon.height, self._lines.prepare(window)
+        if is_long and abs(down) > _STEEP * math.hypot(across, down):
+            yield self._read_column(window, ribbon if down > 0 else ribbon.reversed())
+        ways = [ribbon, ribbon.reversed()][:: 1 if across >= 0 else -1]
+        if not is_long and abs(down) > abs(across):  # a lone character's direction means little
+            side = np.array([[-0.5, 0], [0.5, 0]]) * ribbon.height
+            ways = [Ribbon(ribbon.middle.mean(axis=0) + side, np.full(2, ribbon.length), 1)]
+        for way in ways[: 1 + (is_long and ribbon.score > _WORTH_TURNING)]:
+            x, y = way.middle[-1] - way.middle[0]
+            if math.degrees(abs(math.atan2(y, x))) <= self._options.max_angle + 3:
+                yield self._lines(picture, Frame.along(way.edges(_MARGIN, _ENDS)), _HOPELESS), _same
+
+    def _read_column(self, window: Pixels, ribbon: Ribbon) -> tuple[Reading, Callable[[Line], Line]]:
+        frame = Frame.along(ribbon.edges(0.2, _ENDS), columns.SIDE)
+        stacked = columns.restack(frame.cut(to_grey(window), columns.SIDE)[::-1].T)
+
+        def in_window(quads: Reals) -> Reals:
+            x, y = stacked.in_column(quads).reshape(-1, 2).T
+            return frame.locate(y, 0.5 - x / columns.SIDE).reshape(-1, 4, 2)
+
+        def place(line: Line) -> Line:
+            cells = stacked.cells(quads_of_characters(line.characters)).tolist()
+            return columns.as_column(_placed(line, in_window), cells, self._knows_long_vowel)
+
+        return self._lines(stacked.row, None, _HOPELESS), place
+
+
+def outline_of(quads: Reals) -> Reals:
+    """Around a line's characters, from those at its ends and the tall ones between."""
+    middles = quads.mean(axis=1)
+    steps = np.gradient(middles, axis=0) if len(quads) > 1 else quads[:, 1] - quads[:, 0]
+    along = steps / (np.hypot(*steps.T)[:, None] + 1e-9)
+    across = along[:, ::-1] * (-1, 1)
+    offsets = quads - middles[:, None]
+    width, height = (np.einsum("nkd,nd->nk", offsets, x).max(axis=1) for x in (along, across))
+    middles[[0, -1]] += along[[0, -1]] * (width[[0, -1]] * (-1, 1))[:, None]
+    reach = across * np.maximum(height, np.median(height))[:, None]
+    return np.concatenate([middles - reach, (middles + reach)[::-1]]) if len(quads) > 1 else quads[0]
+
+
+def _merit(line: Line, ribbon: Ribbon) -> float:
+    """Wrong ways up give few characters, doubtful ones, or strokes."""
+    characters = line.characters
+    shares = [0.6 if is_stroke(x.label) or x.label == UNKNOWN else 1 for x in characters]
+    expected = ribbon.length / ribbon.height / 1.7
+    plainness = (sum(shares) + 1) / (len(shares) + 1)
+    return line.legibility * min(len(characters) / expected, 1) ** 0.5 * min(plainness + 0.1, 1)
+
+
+def _placed(line: Line, move: Callable[[Reals], Reals]) -> Line:
+    quads = move(quads_of_characters(line.characters))
+    return changed_characters(line, map(moved, line.characters, quads))
+
+
+def _same(line: Line) -> Line:
+    return line
+
+
+def _logit(probability: float) -> float:
+    return math.log((probability + 0.01) / (1.01 - probability))
