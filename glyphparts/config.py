@@ -105,6 +105,7 @@ class Config(_ExtractorTables):
     exclude_families: Names = ()  # shell patterns, in any case
     faces_per_family: Count | None = None  # so that families of many weights do not dominate
     images: Names = ()  # class folders and label files
+    transcripts: Names = ()  # tables of images with their text; `--lines`
     chars: Names = ()
     charset: Names = ()
     fold_case: bool = False
@@ -146,13 +147,13 @@ class Config(_ExtractorTables):
     def updated(self, **changes: object) -> Self:
         """A checked copy. None and [] change nothing, so options that were not given pass.
 
-        Fonts and images together are the data, and chars and charset together are the characters,
-        so giving one of a pair replaces both.
+        Fonts, images and transcripts together are the data, and chars and charset the characters,
+        so giving one of a group replaces all. `lines` names transcripts, unless it is a table.
         """
         given = given_settings(changes)
-        for pair in ({"fonts", "images"}, {"chars", "charset"}):
-            if pair & given.keys():
-                given = dict.fromkeys(pair, ()) | given
+        for group in ({"fonts", "images", "transcripts"}, {"chars", "charset"}):
+            if group & given.keys():
+                given = dict.fromkeys(group, ()) | given
         return self.checked(_merged(self.model_dump(), given), "settings")
 
     @classmethod
@@ -164,7 +165,10 @@ class Config(_ExtractorTables):
 
 
 def given_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if value not in (None, [], ())}
+    given = {key: value for key, value in settings.items() if value not in (None, [], ())}
+    if isinstance(given.get("lines"), str | Path | list | tuple):
+        given["transcripts"] = given.pop("lines")
+    return given
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -224,13 +228,13 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
         if key not in _PATH_KEYS or not isinstance(value, str) or "://" in value:
             return value
         path = folder / Path(value.replace("\\", "/")).expanduser()
-        is_path = path.is_file() if key in ("charset", "start") else key != "fonts" or path.exists()
+        is_path = path.is_file() if key == "charset" else key not in ("fonts", "start") or path.exists()
         return str(path) if is_path else value
 
     return {key: anchor(key, value) for key, value in settings.items()}
 
 
-_PATH_KEYS = {"workspace", "models", "fonts", "images", "photographs", "charset", "start"}
+_PATH_KEYS = {"workspace", "models", "fonts", "images", "transcripts", "photographs", "charset", "start"}
 
 
 def _explain(error: Any) -> str:

@@ -15,6 +15,7 @@ from glyphparts.classification import DEFAULT_CROP_METHOD
 from glyphparts.config import Config, load_config
 from glyphparts.errors import UsageError
 from glyphparts.fonts.catalogue import SkippedFont
+from glyphparts.fonts.sprite_sheets import sheets_as_fonts
 from glyphparts.glyph import CharacterClass
 from glyphparts.inputs.files import PathName, path_names
 from glyphparts.inputs.labels import read_renames
@@ -26,10 +27,11 @@ from glyphparts.publish import publish_file
 from glyphparts.spotting import local_references
 from glyphparts.stages.classes import BASE_SECTIONS
 from glyphparts.stages.dataset import GlyphSet, gather_glyphs, image_set_name
-from glyphparts.stages.model import adopt_model, build_model, teach_templates, with_sections
+from glyphparts.stages.model import adopt_model, build_taught_model, teach_templates, with_sections
 from glyphparts.stages.references import needed_sections
 from glyphparts.stages.renaming import rename_classes
 from glyphparts.stages.runner import Runner
+from glyphparts.stages.transcripts import LineLesson
 from glyphparts.storage.locks import lock_beside
 from glyphparts.storage.model_file import Model, is_model, write_model
 from glyphparts.storage.workspace import Workspace
@@ -47,6 +49,7 @@ class Taught:
     skipped_fonts: tuple[SkippedFont, ...]
     skipped_glyphs: Mapping[str, int]  # by reason
     not_asked_for: int  # further characters that the fonts have
+    lines: LineLesson | None = None
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -57,6 +60,9 @@ def teach(
     *,
     out: PathName,
     images: PathName | Sequence[PathName] = (),
+    lines: PathName | Sequence[PathName] = (),
+    cell: str | tuple[int, int] | None = None,
+    order: PathName | None = None,
     base: ModelSource = None,
     chars: str | Sequence[str] = (),
     charset: PathName | Sequence[PathName] = (),
@@ -65,15 +71,18 @@ def teach(
     config: str | Path | Config | None = None,
     workers: int | None = None,
 ) -> Taught:
-    """Teach fonts (files, folders or installed families) and labelled images, and write `out`.
+    """Teach fonts (files, folders or installed families), crops and lines, and write `out`.
 
-    `base` is a model to add to; "bundled" names the bundled one.
+    With `cell` and `order`, the fonts are sprite sheets. `base` is a model to add to; "bundled" names the bundled one.
     """
-    settings = load_config(config)
+    settings, fonts = load_config(config), path_names(fonts)
+    if cell is not None or order is not None:
+        fonts, charset = sheets_as_fonts(fonts, cell, order), charset or ("" if chars else "all") or ()
     if "methods" not in settings.model_fields_set:
         settings = settings.updated(methods=DEFAULT_CROP_METHOD)
     settings = settings.updated(
-        fonts=path_names(fonts),
+        fonts=fonts,
+        transcripts=path_names(lines),
         images=path_names(images),
         chars=chars,
         charset=path_names(charset),
@@ -91,11 +100,11 @@ def teach(
         _check_base(settings, path, known, replaces_base)
         renames = _renames(rename)
         outdated = known and line_words.SECTION not in known.sections
-        if not (settings.fonts or settings.images or (known and renames) or outdated):
-            raise UsageError("nothing to teach; name fonts, or labelled images with --images")
+        if not (_has_data(settings) or (known and renames) or outdated):
+            raise UsageError("nothing to teach; name fonts, or images with --lines or --images")
 
         with _scratch_runner(workers) as runner:
-            glyphs, model = _build(runner, settings, known)
+            glyphs, model, lesson = _build(runner, settings, known)
             model = rename_classes(model, renames)
             with nullcontext() if replaces_base else lock_beside(path), publish_file(path) as file:
                 write_model(model, file)
@@ -107,6 +116,7 @@ def teach(
         glyphs.skipped_fonts,
         dict(glyphs.skipped_glyphs),
         glyphs.not_asked_for,
+        lesson,
     )
 
 
@@ -124,20 +134,25 @@ def _scratch_runner(workers: int | None) -> Iterator[Runner]:
         yield Runner(Workspace.at(folder), temporary=True)
 
 
-def _build(runner: Runner, settings: Config, base: Model | None) -> tuple[GlyphSet, Model]:
-    if base and not (settings.fonts or settings.images):
+def _build(runner: Runner, settings: Config, base: Model | None) -> tuple[GlyphSet, Model, LineLesson | None]:
+    if base and not _has_data(settings):
         added = (
             {} if line_words.SECTION in base.sections else teach_templates(runner, base, settings)
         )
-        return GlyphSet(), with_sections(base, added)
+        return GlyphSet(), with_sections(base, added), None
     glyphs = gather_glyphs(runner, settings)
-    _check_memory(glyphs.labels.total(), settings)
+    _check_memory(max(glyphs.labels.total(), 1), settings)
     taught = {source["name"] for source in glyphs.sources}
     for images in settings.images:
         if image_set_name(Path(images)) not in taught:
             log.warning("skipped %s: it has no usable image of the wanted characters", images)
     adopted = adopt_model(runner, base) if base else None
-    return glyphs, build_model(runner, glyphs, settings, adopted).read()
+    model, lines = build_taught_model(runner, glyphs, settings, adopted)
+    return glyphs + lines.glyphs if lines else glyphs, model.read(), lines and lines.lesson
+
+
+def _has_data(settings: Config) -> bool:
+    return bool(settings.fonts or settings.images or settings.transcripts)
 
 
 def _check_base(settings: Config, out: Path, base: Model | None, replaces_base: bool) -> None:
@@ -145,7 +160,7 @@ def _check_base(settings: Config, out: Path, base: Model | None, replaces_base: 
     for method in settings.methods:
         if base and needed_sections([method]):
             raise UsageError(f"{method} needs every font; teach it without --base")
-    if base and (settings.fonts or settings.images) and set(base.sections) - BASE_SECTIONS:
+    if base and _has_data(settings) and set(base.sections) - BASE_SECTIONS:
         loss = "the base model's parts for the papers' methods cannot be added to"
         if replaces_base:
             raise UsageError(f"{loss}, and would be lost; choose another --out")

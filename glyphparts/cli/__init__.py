@@ -17,6 +17,7 @@ from glyphparts.errors import GlyphpartsError
 COMMANDS: dict[str, str] = {
     "run": "run:run",
     "teach": "teach:teach",
+    "show": "show:show",
     "classify": "classify:classify",
     "read": "read:read",
     "spot": "spot:spot",

@@ -19,6 +19,15 @@ Images = Annotated[
     list[str] | None,
     Option("--images", metavar="FOLDER|LABELS.csv", help="Labelled images. Repeatable."),
 ]
+Lines = Annotated[
+    list[str] | None,
+    Option(
+        "--lines",
+        metavar="LABELS.csv|FOLDER",
+        help="Images with their text: a table of path and text, or a folder with a NAME.gt.txt "
+        "beside each image. Repeatable.",
+    ),
+]
 Chars = Annotated[
     list[str] | None,
     Option("--chars", metavar="TEXT", help="Characters to teach or to allow. Repeatable."),
@@ -28,8 +37,8 @@ Charset = Annotated[
     Option(
         "--charset",
         metavar="NAME|FILE",
-        help="latin, digits, ascii, hiragana, katakana, joyo-kanji, japanese, all, or a file of "
-        "characters. Repeatable, and joined with --chars.",
+        help="latin, digits, ascii, hiragana, katakana, joyo-kanji, japanese, all, a Unicode "
+        "script such as cyrillic, or a file of characters. Repeatable, and joined with --chars.",
     ),
 ]
 Workers = Annotated[

@@ -12,6 +12,7 @@ from glyphparts.cli.options import (
     Fonts,
     Images,
     Json,
+    Lines,
     Workers,
     WorkspaceLocation,
     with_options,
@@ -43,7 +44,7 @@ _SHARED = {
 
 
 @with_options(
-    fonts=Fonts, images=Images, methods=Methods, baselines=Baselines, split=Split, **_SHARED
+    fonts=Fonts, images=Images, lines=Lines, methods=Methods, baselines=Baselines, split=Split, **_SHARED
 )
 def run(config: ConfigName = None, as_json: Json = False, **options: Any) -> None:
     """Build a data set and a model, evaluate it, and write a report."""
@@ -68,10 +69,7 @@ def evaluate(
             metavar="[LABELS.csv | FOLDER | TRUTH.jsonl]...", help="Labelled crops or scenes."
         ),
     ] = None,
-    lines: Annotated[
-        list[str] | None,
-        Option(metavar="LABELS.csv", help="Images of lines, as a table of path,text. Repeatable."),
-    ] = None,
+    lines: Lines = None,
     model: Annotated[
         list[str] | None,
         Option(

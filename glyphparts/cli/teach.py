@@ -1,15 +1,15 @@
 """`glyphparts teach`"""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from glyphparts.cli.options import Chars, Charset, Workers
+from glyphparts.cli.options import Chars, Charset, Lines, Workers
 
 if TYPE_CHECKING:
     from glyphparts.api.teach import Taught
+    from glyphparts.stages.transcripts import LineLesson
 
 _EXAMPLES = 5
 
@@ -29,6 +29,14 @@ def teach(
             help="Labelled crops: a folder for each class, or a table of path and label.",
         ),
     ] = None,
+    lines: Lines = None,
+    cell: Annotated[
+        str | None, Option(metavar="WxH", help="The size of a cell, if the fonts are sprite sheets.")
+    ] = None,
+    order: Annotated[
+        str | None,
+        Option(metavar="TEXT|ENCODING|FILE", help="A sheet's characters, row by row, as in cp437."),
+    ] = None,
     base: Annotated[
         str | None, Option(metavar="MODEL", help="A model to add to, or the word `bundled`.")
     ] = None,
@@ -47,13 +55,16 @@ def teach(
     ] = None,
     workers: Workers = None,
 ) -> None:
-    """Make a model from fonts, labelled images, or both."""
+    """Make a model from fonts, sprite sheets, labelled crops or transcribed images."""
     from glyphparts.api.teach import teach
 
     taught = teach(
         fonts or (),
         out=out,
         images=images or (),
+        lines=lines or (),
+        cell=cell,
+        order=order,
         base=base,
         chars=chars or (),
         charset=charset or (),
@@ -66,18 +77,15 @@ def teach(
 
 
 def _summary(taught: "Taught") -> list[str]:
-    from glyphparts.inputs.charsets import charset
+    from glyphparts.scripts import describe_labels
 
     lines = []
     if taught.labels:
-        names = ("latin", "digits", "ascii", "hiragana", "katakana", "joyo-kanji")
-        group_of = {each: name for name in reversed(names) for each in charset(name)}
-        groups = Counter(group_of.get(label, "other") for label in taught.labels)
-        kinds = ", ".join(
-            f"{n} {name.replace('ascii', 'signs')}" for name, n in groups.most_common()
-        )
+        kinds = describe_labels(taught.labels)
         count = "1 character" if len(taught.labels) == 1 else f"{len(taught.labels)} characters"
         lines.append(f"Taught {count} ({kinds}) from {_some(taught.sources)}.")
+    if lesson := taught.lines:
+        lines += _lesson_summary(lesson)
     if twins := ["=".join(each.labels) for each in taught.classes if each.twins]:
         lines.append(f"Drawn alike, so one answer each: {_some(twins)}.")
     left = [f"{n} {reason}" for reason, n in taught.skipped_glyphs.items()]
@@ -90,6 +98,18 @@ def _summary(taught: "Taught") -> list[str]:
     size = taught.path.stat().st_size / 1e6
     classes = "1 class" if len(taught.classes) == 1 else f"{len(taught.classes)} classes"
     return [*lines, f"Wrote {taught.path}: {classes}, {size:.1f} MB."]
+
+
+def _lesson_summary(lesson: "LineLesson") -> list[str]:
+    total = lesson.images + len(lesson.misfits) + len(lesson.unreadable)
+    lines = [f"Learned from {lesson.images} of {total} transcribed images."]
+    if lesson.misfits:
+        lines.append(f"Their text was not found in: {_some([x.name for x in lesson.misfits])}.")
+    if lesson.error_rate is None:
+        return [*lines, "They are too few to estimate an error rate."]
+    before = "" if lesson.earlier_error_rate is None else f" ({lesson.earlier_error_rate}% without them)"
+    rates = f"character error rate {lesson.error_rate}%{before}, {lesson.exact}% of lines exact"
+    return [*lines, f"On held-out lines: {rates}."]
 
 
 def _some(names: "list[str] | tuple[str, ...]") -> str:

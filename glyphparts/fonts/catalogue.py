@@ -10,12 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from glyphparts.errors import FontError, UsageError
+from glyphparts.fonts.bmfont import SIGNATURE as BMFONT
+from glyphparts.fonts.bmfont import bmfont_as_font
 from glyphparts.fonts.face import Face
 from glyphparts.fonts.isolation import call_reader
 from glyphparts.fonts.render import read_faces
-from glyphparts.inputs.files import find_files
+from glyphparts.inputs.files import find_files, read_header
 
 _SUFFIXES = {".ttf", ".otf", ".ttc", ".otc", ".woff", ".woff2", ".otb", ".bdf", ".pcf", ".fon"}
+_SUFFIXES.add(".fnt")
 _SIGNATURE = re.compile(rb"\0\x01\0\0\0[\x04-\x40]|OTTO\0|true\0|ttcf\0|wOF[F2]|STARTFONT |\x01fcp")
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -50,7 +53,7 @@ def catalogue_fonts(sources: Iterable[str | Path], mapper: Mapper = map) -> Cata
             skipped.append(found)
             continue
         firsts = [faces.setdefault(face.content_hash, face) for face in found]
-        if firsts and all(first.path != file.path for first in firsts):
+        if firsts and all(first.path != found[0].path for first in firsts):
             skipped.append(SkippedFont(file.path, f"a copy of {firsts[0].path}", duplicate=True))
     return Catalogue(list(faces.values()), skipped)
 
@@ -117,9 +120,14 @@ def _is_called(name: str, family: str, style: str) -> bool:
     return wanted in known
 
 
+def _is_bmfont(path: Path) -> bool:
+    """Windows's bitmap fonts end in .fnt too."""
+    return path.suffix.lower() in (".fnt", ".xml") and bool(BMFONT.match(read_header(path, 64)))
+
+
 def _read(file: FontFile) -> list[Face] | SkippedFont:
     try:
-        faces = read_faces(file.path)
+        faces = read_faces(bmfont_as_font(file.path) if _is_bmfont(file.path) else file.path)
     except FontError as error:
         return SkippedFont(file.path, str(error))
     return [f for f in faces if file.wanted is None or _is_called(file.wanted, f.family, f.style)]

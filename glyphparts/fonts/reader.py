@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import uharfbuzz as hb
@@ -22,6 +22,9 @@ from glyphparts.fonts.opentype import OpenTypeFont, is_scalable
 from glyphparts.fonts.truncation import is_truncated
 from glyphparts.glyph import Glyph
 from glyphparts.inputs.limits import MAX_FONT_BYTES
+
+if TYPE_CHECKING:
+    from glyphparts.synthesis.typesetting import Cluster
 
 _MAX_FACES = 1000
 _TRUNCATED = "the file is truncated"
@@ -99,6 +102,16 @@ def render_glyphs(
         except Exception:  # noqa: BLE001 (one bad glyph need not cost the others)
             skipped[label] = "damaged"
     return glyphs, skipped
+
+
+def shape_texts(
+    path: Path, index: int, instance: int | None, texts: Sequence[str], em: int
+) -> "list[list[Cluster]]":
+    """None of them in a bitmap font, which has no rules for shaping."""
+    from glyphparts.synthesis.shaping import FontFace  # most fonts need no FreeType
+
+    face = FontFace(_contents(path)[0], index, instance)
+    return [] if face.fixed_em else [face.shape(each, em, "none") for each in texts]
 
 
 def _same(one: Drawing, other: Drawing) -> bool:

@@ -4,7 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from glyphparts.errors import UsageError
 from glyphparts.fonts.face import Face
 from glyphparts.glyph import CharacterClass
+from glyphparts.inputs.alphabets import default_alphabets, script_characters
 from glyphparts.inputs.files import PathName, path_names
 from glyphparts.inputs.labels import LABEL_HEADINGS
 from glyphparts.inputs.tables import MissingHeaderError, Row, read_cells, read_table
@@ -44,6 +45,7 @@ class Characters:
 
     labels: tuple[str, ...] = ()
     everything: bool = False
+    optional: str = field(default="", repr=False)  # of `labels`, from scripts; no font has them all
 
     def __bool__(self) -> bool:
         return bool(self.labels) or self.everything
@@ -51,15 +53,16 @@ class Characters:
     def to_teach(self, face: Face) -> list[str]:
         """The labels to render from a face.
 
-        With nothing asked for: ASCII and Japanese as far as the face has them, or all of a face
-        without letters.
+        With nothing asked for: each alphabet that the face covers, or all of a face without letters.
         """
         if self.everything or (not self and face.icons):
             return list(dict.fromkeys([*self.labels, *filter(is_visible, face.coverage)]))
-        if self:
-            return list(self.labels)
         covered = set(face.coverage)
-        return [each for each in charset("ascii") + charset("japanese") if each in covered]
+        if self:
+            absent = set(self.optional) - covered
+            return [each for each in self.labels if each not in absent]
+        usual = [each for each in charset("ascii") + charset("japanese") if each in covered]
+        return usual + default_alphabets(face.coverage)
 
     def allows(self, label: str) -> bool:
         return self.everything or not self.labels or label in self._wanted
@@ -86,15 +89,17 @@ def resolve_characters(
         return chars
     chars = [chars] if chars and isinstance(chars, str) else chars
     labels = [label for text in chars for label in split_characters(text)]
-    everything = False
+    everything, optional = False, ""
     for name in path_names(charsets):
         if name.lower() == "all":
             everything = True
         elif name.lower() in CHARSET_NAMES:
             labels += charset(name.lower())
+        elif not Path(name).exists() and (script := script_characters(name.lower())):
+            labels, optional = [*labels, *filter(is_visible, script)], optional + script
         else:
             labels += _read_charset(Path(name))
-    characters = Characters(tuple(dict.fromkeys(labels)), everything)
+    characters = Characters(tuple(dict.fromkeys(labels)), everything, optional)
     if (chars or charsets) and not characters:
         raise UsageError("--chars and --charset name no character")
     return characters
@@ -139,7 +144,7 @@ def is_visible(label: str) -> bool:
 
 def _read_charset(path: Path) -> list[str]:
     if not path.exists():
-        raise UsageError(f"the charset {path} is not a file or one of {', '.join(CHARSET_NAMES)}")
+        raise UsageError(f"the charset {path} is not a file, a Unicode script such as cyrillic, or one of {', '.join(CHARSET_NAMES)}")
     if path.suffix.lower() not in (".csv", ".tsv"):
         return list(split_characters(read_text(path)))
     try:

@@ -1,19 +1,24 @@
 """Labelled images, from class folders or a table, and tables that rename classes."""
 
 import os
+import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
-from glyphparts.errors import UsageError
-from glyphparts.inputs.images import find_images
-from glyphparts.inputs.tables import read_table
-from glyphparts.inputs.text import parse_label
+from glyphparts.errors import ImageError, UsageError
+from glyphparts.inputs.images import find_images, read_image
+from glyphparts.inputs.tables import MissingHeaderError, read_table
+from glyphparts.inputs.text import parse_label, read_text
 
 LABEL_HEADINGS = ("character", "char", "class", "text")
 TEXT_HEADINGS = ("transcription", "transcript", "label", "line")
 PATH_HEADINGS = ("image", "file", "filename", "filepath", "imagepath")
-_LABEL_FILE = "labels.csv"
+_LABEL_FILE, _TEXT_SUFFIX = "labels.csv", ".gt.txt"
+_READING = re.compile(r"[-+]?\d[\d.,:]{2,}")
+_INSPECTED, _LINE_ASPECT = 15, 1.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +38,13 @@ def read_labelled_images(source: Path) -> list[LabelledImage]:
 
 
 def read_transcribed_images(source: Path) -> list[LabelledImage]:
-    """From a `path,text` table, or a folder that holds `labels.csv`. A text may be empty."""
+    """From a `path,text` table, or a folder that holds `labels.csv` or `NAME.gt.txt` files.
+
+    A text may be empty, or have several lines.
+    """
     table = source / _LABEL_FILE if source.is_dir() else source
+    if source.is_dir() and not table.is_file():
+        return _from_text_files(source)
     images = []
     for row in read_table(table, {"path": PATH_HEADINGS, "text": TEXT_HEADINGS}):
         listed, text = row.cells
@@ -84,6 +94,41 @@ def _from_folders(root: Path) -> list[LabelledImage]:
     return images
 
 
+def _from_text_files(root: Path) -> list[LabelledImage]:
+    images = []
+    for path in map(Path, find_images([root])):
+        # Kraken drops every suffix, as in NAME.bin.png, and Tesseract only the last.
+        names = (f"{stem}{_TEXT_SUFFIX}" for stem in (path.stem, path.name.partition(".")[0]))
+        if text := next(filter(Path.is_file, map(path.with_name, names)), None):
+            images.append(LabelledImage(path, read_text(text).strip()))
+    if not images:
+        raise UsageError(f"{root} has no {_LABEL_FILE}, and no NAME{_TEXT_SUFFIX} beside an image")
+    return images
+
+
+def _are_transcripts(table: Path, images: list[LabelledImage]) -> bool:
+    """Classes may have long names too, but then each has several images, or is a square icon's."""
+    texts = [each for each in images if len(each.label) > 1 and not _is_one_character(each.label)]
+    if 2 * len(texts) <= len(images) or 3 * len({each.label for each in texts}) <= len(texts):
+        return False
+    with suppress(MissingHeaderError):
+        return bool(read_table(table, {"path": PATH_HEADINGS, "text": ()}))
+    if 2 * sum(bool(_READING.fullmatch(each.label)) for each in texts) > len(texts):
+        return True
+    aspects = []
+    for each in texts[:: len(texts) // _INSPECTED + 1]:
+        with suppress(ImageError):
+            height, width = read_image(each.path).shape[:2]
+            aspects.append(width / height)
+    return median(aspects or [1]) > _LINE_ASPECT
+
+
+def _is_one_character(label: str) -> bool:
+    import regex  # slow to import
+
+    return bool(regex.fullmatch(r"\X", label))
+
+
 def _from_table(table: Path) -> list[LabelledImage]:
     images = []
     for row in read_table(table, {"path": PATH_HEADINGS, "label": LABEL_HEADINGS}):
@@ -92,4 +137,9 @@ def _from_table(table: Path) -> list[LabelledImage]:
             missing = 'label (write a comma as ",")' if listed else "path"
             raise UsageError(f"{table}, line {row.line}: no {missing}")
         images.append(LabelledImage(resolve_listed_path(listed, table), parse_label(label)))
+    if _are_transcripts(table, images):
+        raise UsageError(
+            f"{table} holds texts of several characters, and not a class for each crop; give it "
+            "with --lines, or if they are classes after all, put each one's images in a folder"
+        )
     return images

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from glyphparts.scripts import script_of
+from glyphparts.scripts import is_mark, script_of
 
 # In a column these lie on their side, or stand at the top right of their cell.
 COLUMN_FORMS = frozenset("ー〜「」『』、。")
@@ -87,6 +87,8 @@ def extra_costs(
 @cache
 def _step(state: State, label: str) -> tuple[float, State]:
     last, distance = state
+    if is_mark(label):
+        return 0.0 if last == script_of(label) and not distance else 3.0, state
     if not label.isalnum():
         among_japanese = label.isascii() and last in _JAPANESE and distance == 0
         strange = label not in _JOINERS and distance < 2 and last != _START

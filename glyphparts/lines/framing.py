@@ -18,7 +18,7 @@ from glyphparts.lines.strip import HEIGHT, INSIDE, LOG_HEIGHT, LOG_WIDTH, MIDDLE
 Reals = NDArray[np.float64]
 
 MAX_STRIP_WIDTH = 16_384  # about a thousand characters
-_POINTS = 17
+POINTS = 17
 _ENDS = 0.3  # of margin before and after the band, in its heights
 _CHARACTER_WIDTH = 15.0  # pixels of a strip; three steps and a gap
 _MOST_TAPS = 8
@@ -49,6 +49,11 @@ class Frame(NamedTuple):
         ribbon, length = _even_ribbon(sides.reshape(-1, 2))
         width = rows * length if rows else strip.usual_width(length, 1)
         return Frame(ribbon, min(strip.whole_steps(width), MAX_STRIP_WIDTH))
+
+    def between(self, start: float, end: float) -> Reals:
+        """The ribbon from one share of the length to another."""
+        known, wanted = np.linspace(0, 1, len(self.ribbon)), np.linspace(start, end, POINTS)
+        return np.column_stack([np.interp(wanted, known, each) for each in self.ribbon.T])
 
     def locate(self, columns: Reals, depths: Reals) -> Reals:
         """(N, 2) image points at columns, and at shares of the height below the middle."""
@@ -102,7 +107,7 @@ class Band(NamedTuple):
         return Frame(ribbon, min(strip.whole_steps(width), MAX_STRIP_WIDTH))
 
 
-_ALONG, _SIDES = np.repeat(np.linspace(0, 1, _POINTS), 2), np.tile([-1.0, 1.0], _POINTS)
+_ALONG, _SIDES = np.repeat(np.linspace(0, 1, POINTS), 2), np.tile([-1.0, 1.0], POINTS)
 
 
 @kernel()

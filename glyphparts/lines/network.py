@@ -16,6 +16,7 @@ from glyphparts.lines.strip import BAND_VALUES, HEIGHT, STEP, standardise, to_gr
 from glyphparts.storage.model_file import Section
 
 SECTION = "line-network"
+OWN = "glyphparts"
 # A model without classes: the network, and a word for each class that it was pretrained on.
 PACKAGED_NETWORK = Path(str(resources.files("glyphparts"))) / "data" / "line-network.model"
 
@@ -49,6 +50,10 @@ class LineNetwork(Protocol):
 def open_network(section: Section) -> LineNetwork:
     """The network that a model's section holds."""
     return OnnxNetwork(section)
+
+
+def name_of(section: Section) -> str:
+    return str(section.get("name", OWN))
 
 
 class OnnxNetwork:

@@ -11,7 +11,7 @@ from glyphparts.lines.ctc import add_posteriors
 from glyphparts.lines.samples import Sample
 from glyphparts.lines.words import BLANK_LABEL, LineWords
 
-_LINES = 12  # of one share of a step
+_LABELS = 84  # of one share of a step; a dozen generated lines
 _SHARES = 2  # of a step, whatever the number of threads, so that the result is the same
 _ALL_COMPETE = 300  # labels; with more, a line is weighed only against its labels' rivals
 _RIVALS = 4
@@ -22,8 +22,12 @@ _PULL = 0.005  # of the way back to the first words, at each step: a few faces m
 Gradient = tuple[Indices, Floats]  # some words' rows, and (rows, D + 1) with the biases last
 
 
-def step_count(lines: int, passes: float) -> int:
-    return int(passes * lines / (_LINES * _SHARES))
+def step_count(samples: Sequence[Sample], passes: float) -> int:
+    return int(passes * len(samples) / (_lines_of_a_share(samples) * _SHARES))
+
+
+def _lines_of_a_share(samples: Sequence[Sample]) -> int:
+    return max(round(_LABELS * len(samples) / (1 + sum(len(each.labels) for each in samples))), 1)
 
 
 def refine(
@@ -36,7 +40,7 @@ def refine(
     advance: Callable[[int], None],
 ) -> LineWords:
     """The first `fixed` words, which are a base model's, stay as they are."""
-    if not step_count(len(samples), passes):
+    if not step_count(samples, passes):
         return words
     names, owners = np.unique(words.labels, return_inverse=True)
     assert names[0] == BLANK_LABEL
@@ -58,9 +62,10 @@ def refine(
         own = [(parts[i], column_of[texts[i]].astype(np.int32)) for i in lines]
         return rows, ctc_gradient(values[rows], column_of[owners[rows]].astype(np.int32), own)
 
-    rng, steps = np.random.default_rng(seed), step_count(len(samples), passes)
+    rng, steps = np.random.default_rng(seed), step_count(samples, passes)
     order = np.concatenate([rng.permutation(len(samples)) for _ in range(int(passes) + 1)])
-    for step, shares in enumerate(order[: steps * _SHARES * _LINES].reshape(-1, _SHARES, _LINES)):
+    size = _lines_of_a_share(samples)
+    for step, shares in enumerate(order[: steps * _SHARES * size].reshape(-1, _SHARES, size)):
         pace = min(1.0, 2 * (1 - step / steps))
         for rows, gradient in list(spread(differentiate, shares)):
             _descend(values, first, squares, rows, gradient, fixed, _RATE * pace, _PULL * pace)
@@ -87,7 +92,7 @@ def ctc_gradient(
     """Of the summed loss of (parts, labels) lines, by (W, D + 1) words of ordered (W,) columns."""
     parts = np.ones((sum(len(each) for each, _ in lines), values.shape[1]), np.float32)
     np.concatenate([each for each, _ in lines], out=parts[:, :-1])
-    by_word = _softmax(parts @ values.T)
+    by_word = softmax(parts @ values.T)
     probabilities = _sum_columns(by_word, columns)
     posteriors, end = np.zeros_like(probabilities), 0
     for own, labels in lines:
@@ -98,7 +103,7 @@ def ctc_gradient(
     return by_word.T @ parts
 
 
-def _softmax(scores: Floats) -> Floats:
+def softmax(scores: Floats) -> Floats:
     scores -= scores.max(axis=1, keepdims=True)
     np.exp(np.maximum(scores, -40, out=scores), out=scores)  # or denormal numbers would be slow
     scores /= scores.sum(axis=1, keepdims=True)

@@ -13,6 +13,7 @@ from glyphparts.lines.grammar import Grammar
 from glyphparts.lines.reader import LineReader
 from glyphparts.lines.results import Character, Line, OtherReading, Word, changed_characters
 from glyphparts.registry import look_up
+from glyphparts.scripts import script_of, shaped_scripts
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS, templates, text_maps
 from glyphparts.spotting.boxes import BoxFitter
 from glyphparts.spotting.claims import Claims
@@ -47,6 +48,7 @@ class SceneReader:
         self._make_spotter = lambda: make_spotter(model, characters.allowed(model.classes), options)
         kept = templates.Templates(**model.sections[templates.SECTION])
         self._fit = BoxFitter(kept, model.classes)
+        self._shaped = shaped_scripts(x for each in self._labels for x in each)
         self.template_of = self._fit.template_of
         self._knows_fonts = np.median(np.bincount(kept.classes)) <= FEW_STYLES
         # The paper's method is measured as it was published, without the line reader.
@@ -91,7 +93,9 @@ class SceneReader:
         characters, agreements = self._fit(pyramid, [x for each in lines for x in each.characters])
         ends = np.cumsum([len(each.characters) for each in lines]).tolist()
         return [
-            Fitted(changed_characters(line, characters[start:end]), agreements[start:end])
+            Fitted(line, np.ones(end - start))  # no template is drawn like a shaped letter
+            if self._shaped and not self._shaped.isdisjoint(map(script_of, line.text))
+            else Fitted(changed_characters(line, characters[start:end]), agreements[start:end])
             for line, start, end in zip(lines, [0, *ends], ends, strict=False)
         ]
 

@@ -105,14 +105,9 @@ class RibbonReader:
                 yield sighting
 
     def _read(self, pyramid: Pyramid, ribbon: Ribbon) -> Sighting | None:
-        depth = min(int(math.log2(max(ribbon.height / _PIXELS, 1))), len(pyramid.levels) - 1)
-        outline = ribbon.outline(2 * _ENDS) / 2**depth
-        left, top = low = outline.min(axis=0).astype(int).clip(0)
-        right, bottom = outline.max(axis=0).astype(int).clip(0) + 1
-        window = pyramid.levels[depth][top:bottom, left:right]
+        window, own, to_image = window_around(pyramid, ribbon)
         if not window.size:
             return None
-        own = Ribbon(ribbon.middle / 2**depth - low, ribbon.heights / 2**depth, ribbon.score)
         best, most = None, -1.0
         for attempt, (reading, place) in enumerate(self._attempts(window, own)):
             if reading.line:
@@ -126,7 +121,7 @@ class RibbonReader:
         line, reading, within = best
 
         def place(line: Line) -> Line:
-            return _placed(within(line), lambda quads: (quads + low) * 2**depth)
+            return _placed(within(line), to_image)
 
         return Sighting(place(line), ribbon, reading, place)
 
@@ -145,7 +140,7 @@ class RibbonReader:
         for way in ways[: 1 + (is_long and ribbon.score > _WORTH_TURNING)]:
             x, y = way.middle[-1] - way.middle[0]
             if math.degrees(abs(math.atan2(y, x))) <= self._options.max_angle + 3:
-                yield self._lines(picture, Frame.along(way.edges(_MARGIN, _ENDS)), _HOPELESS), _same
+                yield self._lines(picture, frame_of(way), _HOPELESS), _same
 
     def _read_column(self, window: Pixels, ribbon: Ribbon) -> tuple[Reading, Callable[[Line], Line]]:
         frame = Frame.along(ribbon.edges(0.2, _ENDS), columns.SIDE)
@@ -160,6 +155,22 @@ class RibbonReader:
             return columns.as_column(_placed(line, in_window), cells, self._knows_long_vowel)
 
         return self._lines(stacked.row, None, _HOPELESS), place
+
+
+def window_around(
+    pyramid: Pyramid, ribbon: Ribbon
+) -> tuple[Pixels, Ribbon, Callable[[Reals], Reals]]:
+    """A piece of a fitting level, the ribbon within it, and the way back to the image."""
+    depth = min(int(math.log2(max(ribbon.height / _PIXELS, 1))), len(pyramid.levels) - 1)
+    outline = ribbon.outline(2 * _ENDS) / 2**depth
+    left, top = low = outline.min(axis=0).astype(int).clip(0)
+    right, bottom = outline.max(axis=0).astype(int).clip(0) + 1
+    own = Ribbon(ribbon.middle / 2**depth - low, ribbon.heights / 2**depth, ribbon.score)
+    return pyramid.levels[depth][top:bottom, left:right], own, lambda x: (x + low) * 2**depth
+
+
+def frame_of(ribbon: Ribbon) -> Frame:
+    return Frame.along(ribbon.edges(_MARGIN, _ENDS))
 
 
 def outline_of(quads: Reals) -> Reals:

@@ -22,7 +22,7 @@ _PACKAGED_SUFFIXES = (".ttf", ".otf", ".ttc", ".otb", ".pcf.gz")
 
 def with_default_fonts(config: Config) -> Config:
     """A run that is given no data takes the demo's fonts, as far as installed, and the system's."""
-    if config.fonts or config.images:
+    if config.fonts or config.images or config.transcripts:
         return config
     demo = load_config("demo")
     fonts = [*demo.fonts, *installed_font_folders()]

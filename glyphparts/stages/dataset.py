@@ -52,6 +52,8 @@ class Member:
     source: Source
     shard: Shard[pa.Table]
     labels: tuple[str, ...]  # of the glyphs that `read_glyphs` gives, in order
+    face: SharedFace | None = None  # the font, for scripts that only it can set
+    is_from_lines: bool = False  # cut from transcribed lines, which teach more than it does
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ def gather_glyphs(runner: Runner, config: Config) -> GlyphSet:
     for source in config.images:
         images = [i for i in catalogue_images(runner, source) if characters.allows(i.label)]
         glyphs += cut_images(runner, Path(source), images, config)
-    require_glyphs(glyphs)
+    if config.fonts or config.images:
+        require_glyphs(glyphs)
     return cap_classes(runner, glyphs, config.train_per_class)
 
 
@@ -114,7 +117,7 @@ def render_faces(
     with runner.measure("catalogue"):
         paths = list({face.path for face in catalogue.faces})
         files = dict(zip(paths, thread_map(runner.share, paths), strict=True))
-    sources, jobs = [], []
+    sources, jobs, shared_faces = [], [], {}
     asked = set[str]()
     for face in catalogue.faces:
         if face.path.stat().st_mtime_ns != face.modified:  # between the catalogue and the hash
@@ -122,6 +125,7 @@ def render_faces(
         labels = characters.to_teach(face)
         asked.update(labels)
         shared = SharedFace(files[face.path], face.index, face.instance)
+        shared_faces[_face_source(face)] = shared
         for start in range(0, len(labels) or 1, LABELS_PER_SHARD):
             batch = labels[start : start + LABELS_PER_SHARD]
             jobs.append(render_face(shared, batch, config.glyph_size, config.fold_case))
@@ -132,6 +136,7 @@ def render_faces(
     offered = set[str]().union(*{face.coverage for face in catalogue.faces})  # siblings share one
     glyphs = replace(
         glyphs,
+        members=tuple(replace(each, face=shared_faces[each.source]) for each in glyphs.members),
         skipped_fonts=tuple(dict.fromkeys([*catalogue.skipped, *unusable])),
         not_asked_for=sum(map(is_visible, offered - asked)),
     )
@@ -182,7 +187,7 @@ def cap_classes(runner: Runner, glyphs: GlyphSet, limit: int | None) -> GlyphSet
     cut = [(member, rows) for member, rows in chosen if len(rows) < len(member.labels)]
     shards = runner.run([choose_glyphs(member.shard, rows) for member, rows in cut])
     smaller = {
-        member: Member(member.source, shard, tuple(member.labels[row] for row in rows))
+        member: replace(member, shard=shard, labels=tuple(member.labels[row] for row in rows))
         for (member, rows), shard in zip(cut, shards, strict=True)
     }
     return glyphs.with_members(smaller.get(member, member) for member, _ in chosen)

@@ -35,11 +35,19 @@ _MOST_FACES = 18
 
 @stage("line-calibration", format=ARRAYS, holds_gil=True)
 def calibrate_lines(
-    classes: Shard[Model], sections: Mapping[str, Shard[Section]], count: int, fold_case: bool, seed: int
+    classes: Shard[Model], sections: Mapping[str, Shard[Section]], trials: Shard[Section] | None, count: int, fold_case: bool, seed: int
 ) -> Section:
-    """`sections` add to those of `classes`, so that it has templates, line words and a network."""
+    """`sections` add to those of `classes`, so that it has templates, line words and a network.
+
+    `trials` holds readings of the user's own lines, which have the last word.
+    """
     model, added = classes.read(), {name: shard.read() for name, shard in sections.items()}
-    return calibrate(replace(model, sections={**model.sections, **added}), count, fold_case, seed)
+    arrays = calibrate(replace(model, sections={**model.sections, **added}), count, fold_case, seed)
+    if trials is None:
+        return arrays
+    own = trials.read()
+    right = (own["texts"] == own["after"]).tolist()
+    return {**arrays, **Calibration.from_arrays(arrays).fitted(own["evidence"].tolist(), right).arrays()}
 
 
 def calibrate(model: Model, count: int, fold_case: bool, seed: int) -> Section:

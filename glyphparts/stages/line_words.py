@@ -8,24 +8,40 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from glyphparts.errors import UsageError
+from glyphparts.errors import FontError, UsageError
+from glyphparts.fonts.isolation import call_reader
 from glyphparts.glyph import Glyph
 from glyphparts.inputs.charsets import split_characters
 from glyphparts.lines import network, words
 from glyphparts.lines.refinement import refine, step_count
-from glyphparts.lines.samples import Sample, describe_lines
+from glyphparts.lines.samples import (
+    TEACHING_MIX,
+    Sample,
+    describe_lines,
+    generate_lines,
+    shaped_lines,
+)
 from glyphparts.lines.settings import LineSettings
 from glyphparts.lines.words import BLANK_LABEL, LineWords
 from glyphparts.progress import progress_bar
+from glyphparts.scripts import script_of, shaped_scripts
 from glyphparts.spotting import templates, text_maps
 from glyphparts.stages.dataset import GlyphSet
-from glyphparts.stages.glyphs import GLYPHS, LABELS_PER_SHARD, fold_label, glyph_table, read_glyphs
+from glyphparts.stages.glyphs import (
+    GLYPHS,
+    LABELS_PER_SHARD,
+    SharedFace,
+    fold_label,
+    glyph_table,
+    read_glyphs,
+)
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.stage import Job, stage
+from glyphparts.stages.stage import Job, Provisional, stage
 from glyphparts.storage.formats import ARRAYS, Parquet
 from glyphparts.storage.model_file import Model, Section, read_model
 from glyphparts.storage.shards import Shard, fingerprint
-from glyphparts.synthesis.typesetting import SPACE, with_metrics
+from glyphparts.synthesis.dice import Dice
+from glyphparts.synthesis.typesetting import SPACE, ShapedFace, with_metrics
 from glyphparts.workers import thread_map, thread_pool
 
 SAMPLES = pa.schema(
@@ -36,6 +52,8 @@ SAMPLES = pa.schema(
     ]
 )
 _CHARACTERS_PER_SHARD = 1500
+_SHAPED_EM, _SHAPED_LENGTH = 44, 7  # pixels, and about the least characters of a usual text
+_SHAPED_SHARE = 1.5
 _RARITY = 2.0  # in log odds, of an extra character; pretraining shows rare ones too often
 _REPLAYED = 0.5  # of the characters that a base's classes would get if they were taught now
 
@@ -49,13 +67,17 @@ def build_line_sections(
     fold_case: bool,
     seed: int,
     base: Shard[Model] | None,
-) -> dict[str, Shard[Section]]:
-    """A base's templates stand in for its fonts, and are taught too if it has no line words."""
+) -> tuple[dict[str, Shard[Section]], Shards]:
+    """With the generated lines that they were taught.
+
+    A base's templates stand in for its fonts, and are taught too if it has no line words.
+    """
     graph = runner.run_one(choose_network(base))
     taught = train.shards
     jobs = _sample_jobs(
         graph, taught, [len(m.labels) for m in train.members], len(train.labels), settings, 1, seed
     )
+    jobs += _shaped_jobs(graph, train, settings, seed)
     if base is not None:
         model = base.read()
         rows = _template_rows(model)
@@ -74,7 +96,7 @@ def build_line_sections(
         network.SECTION: graph,
         words.SECTION: runner.run_one(refined),
         text_maps.SECTION: runner.run_one(choose_detector(base)),
-    }
+    }, samples
 
 
 def _sample_jobs(
@@ -100,6 +122,25 @@ def _sample_jobs(
                 for i in range(parts)
             ]
             faces, count = [], 0
+    return jobs
+
+
+def _shaped_jobs(
+    graph: Shard[Section], train: GlyphSet, settings: LineSettings, seed: int
+) -> list[Job[pa.Table]]:
+    """A shaped letter has several forms, so it gets more lines than its share."""
+    faces: dict[SharedFace, str] = defaultdict(str)
+    for member in train.members:
+        if member.face:
+            faces[member.face] += "".join(each for each in member.labels if len(each) == 1)
+    glyphs, jobs = max(train.labels.total(), 1), []
+    each = _SHAPED_SHARE * settings.characters(max(len(train.labels), 1), glyphs) / glyphs
+    for face, labels in faces.items():
+        for script in sorted(shaped_scripts(labels)):
+            count = each * sum(script_of(label) == script for label in labels)
+            parts = max(round(count / _CHARACTERS_PER_SHARD), 1)
+            size = math.ceil(count / parts)
+            jobs += [sample_shaped_lines(graph, face, labels, script, size, (seed, i)) for i in range(parts)]
     return jobs
 
 
@@ -138,9 +179,33 @@ def template_glyphs(base: Shard[Model], rows: Sequence[int]) -> pa.Table:
 def sample_lines(
     graph: Shard[Section], faces: Shards, characters: int, seed: tuple[int, int]
 ) -> pa.Table:
-    glyphs = [read_glyphs(each) for each in faces]
-    own_seed = int(fingerprint([faces, seed]), 16)
-    samples = describe_lines(glyphs, characters, network.open_network(graph.read()), own_seed)
+    dice = Dice(int(fingerprint([faces, seed]), 16))
+    lines = generate_lines([read_glyphs(each) for each in faces], TEACHING_MIX, dice)
+    return _sample_table(describe_lines(lines, characters, network.open_network(graph.read()), dice))
+
+
+@stage("line-samples", format=Parquet(SAMPLES, bulky=True), holds_gil=True)
+def sample_shaped_lines(
+    graph: Shard[Section], face: SharedFace, labels: str, script: str, characters: int, seed: tuple[int, int]
+) -> pa.Table:
+    """In a script whose letters join or carry marks, which only the font file can set."""
+    from glyphparts.synthesis.syllables import Syllables  # slow to import
+
+    dice = Dice(int(fingerprint([face, script, seed]), 16))
+    write = Syllables(labels, script, dice)
+    texts = sorted({write() for _ in range(characters // _SHAPED_LENGTH + 1)} - {""})
+    texts = [each for each in texts if set(each) <= {SPACE, *labels}]
+    dice.shuffle(texts)
+    try:
+        with face.file.reading() as path:
+            shaped = call_reader("shape_texts", path, face.index, face.instance, texts, _SHAPED_EM)
+    except FontError as error:
+        raise Provisional(_sample_table([])) from error
+    lines = shaped_lines(ShapedFace(dict(zip(texts, shaped, strict=False)), _SHAPED_EM), dice)
+    return _sample_table(describe_lines(lines, characters, network.open_network(graph.read()), dice))
+
+
+def _sample_table(samples: Iterable[Sample]) -> pa.Table:
     rows = [
         {"labels": each.labels, "parts": each.parts.tobytes(), "places": each.places.tobytes()}
         for each in samples
@@ -174,7 +239,7 @@ def cluster_line_words(
     extents = _extents(glyph for shard in taught for glyph in read_glyphs(shard))
     labels = {BLANK_LABEL, SPACE, *extents}
     pretrained = pretrained_words(graph.read())
-    known = _base_words(base) or pretrained[:0]
+    known = base_words(base) or pretrained[:0]
     further = set(split_characters(extra)) - labels - set(known.labels.tolist())
     if unknown := further - set(pretrained.labels.tolist()):
         raise UsageError(f"lines.extra: the line network has no word for {min(unknown)}")
@@ -186,7 +251,7 @@ def cluster_line_words(
     parts = {label: each for label, each in parts.items() if label in labels}
     own = pretrained[np.isin(pretrained.labels, list(wanted))]
     own.biases[np.isin(own.labels, list(further))] -= _RARITY
-    new = first_words(parts, own, known, count, seed, thread_map)
+    new = first_words(parts, own, known, count, seed, thread_map) if taught else own
     heights = [extents.get(label, (np.nan, np.nan)) for label in new.labels.tolist()]
     return (known + replace(new, extents=np.array(heights, np.float32).reshape(-1, 2))).arrays()
 
@@ -196,12 +261,12 @@ def refine_line_words(
     first: Shard[Section], shards: Shards, base: Shard[Model] | None, passes: float, seed: int
 ) -> Section:
     start, samples = LineWords.from_arrays(first.read()), read_line_samples(shards)
-    fixed, steps = len(_base_words(base) or ()), step_count(len(samples), passes)
+    fixed, steps = len(base_words(base) or ()), step_count(samples, passes)
     with progress_bar("line-refinement", steps) as advance, thread_pool() as spread:
         return refine(start, fixed, samples, passes, seed, spread, advance).arrays()
 
 
-def _base_words(base: Shard[Model] | None) -> LineWords | None:
+def base_words(base: Shard[Model] | None) -> LineWords | None:
     sections = base.read().sections if base else {}
     return LineWords.from_arrays(sections[words.SECTION]) if words.SECTION in sections else None
 

@@ -19,6 +19,7 @@ from glyphparts.stages.line_words import build_line_sections
 from glyphparts.stages.references import build_reference_sections
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import stage
+from glyphparts.stages.transcripts import Transcribed, teach_transcripts
 from glyphparts.stages.words import build_words
 from glyphparts.storage.formats import ARRAYS, MODEL
 from glyphparts.storage.model_file import Model, Section
@@ -29,18 +30,24 @@ from glyphparts.words import lexicon
 def build_model(
     runner: Runner, train: GlyphSet, config: Config, base: Shard[Model] | None = None
 ) -> Shard[Model]:
+    return build_taught_model(runner, train, config, base)[0]
+
+
+def build_taught_model(
+    runner: Runner, train: GlyphSet, config: Config, base: Shard[Model] | None
+) -> tuple[Shard[Model], Transcribed | None]:
     known = base.read() if base else Model((), {})
-    faces = defaultdict(list)
-    for member in train.members:
-        faces[member.source].append(member.shard)
-    classes = runner.run_one(list_classes(list(faces.values()), known.classes))
+    train = train.with_members(each for each in train.members if not each.is_from_lines)
+    sections, lines = build_line_part(runner, train, config, base)
+    train += lines.glyphs if lines else GlyphSet()
+    classes = _classes(runner, train, known)
     class_of = class_numbers(classes.read().classes)
-    sections = {
-        lexicon.SECTION: build_words(runner, train, class_of, config.words, config.seed, base),
-        templates.SECTION: runner.run_one(choose_templates(train.shards, class_of, base)),
-        **build_line_sections(runner, train, config.lines, config.fold_case, config.seed, base),
-    }
-    sections = _calibrated(runner, classes, sections, config)
+    if base and not train.members:
+        sections |= {x.SECTION: runner.run_one(keep_section(base, x.SECTION)) for x in (lexicon, templates)}
+    else:
+        sections[lexicon.SECTION] = build_words(runner, train, class_of, config.words, config.seed, base)
+        sections[templates.SECTION] = runner.run_one(choose_templates(train.shards, class_of, base))
+    sections = _calibrated(runner, classes, sections, config, lines and lines.arrays)
     sections |= build_reference_sections(runner, train.shards, class_of, config)
     settings = {
         "seed": config.seed,
@@ -48,9 +55,33 @@ def build_model(
         "fold_case": config.fold_case,
         "words": asdict(config.words),
         "lines": asdict(config.lines),
+        **({"transcripts": lines.lesson.record()} if lines else {}),
     }
-    sources = [*known.sources, *(each for each in train.sources if each not in known.sources)]
-    return runner.run_one(assemble_model(classes, sections, settings, sources))
+    sources = list(known.sources)
+    for each in (*train.sources, *(lines.sources if lines else ())):
+        sources += [each] * (each not in sources)
+    return runner.run_one(assemble_model(classes, sections, settings, sources)), lines
+
+
+def build_line_part(
+    runner: Runner, train: GlyphSet, config: Config, base: Shard[Model] | None
+) -> tuple[dict[str, Shard[Section]], Transcribed | None]:
+    """The line sections: from the glyphs, and then from the transcribed images."""
+    sections, generated = build_line_sections(
+        runner, train, config.lines, config.fold_case, config.seed, base
+    )
+    if not config.transcripts:
+        return sections, None
+    classes = _classes(runner, train, base.read() if base else Model((), {}))
+    lines = teach_transcripts(runner, config, sections, generated, classes, base)
+    return sections | {line_words.SECTION: lines.words}, lines
+
+
+def _classes(runner: Runner, train: GlyphSet, known: Model) -> Shard[Model]:
+    faces = defaultdict(list)
+    for member in train.members:
+        faces[member.source].append(member.shard)
+    return runner.run_one(list_classes(list(faces.values()), known.classes))
 
 
 def adopt_model(runner: Runner, model: Model) -> Shard[Model]:
@@ -70,15 +101,15 @@ def upgrade_shard(runner: Runner, model: Shard[Model]) -> Shard[Model]:
 def teach_templates(runner: Runner, model: Model, config: Config) -> dict[str, Shard[Section]]:
     """The line sections for a model that has none."""
     base, folds = adopt_model(runner, model), bool(model.settings.get("fold_case"))
-    sections = build_line_sections(runner, GlyphSet(), config.lines, folds, config.seed, base)
+    sections, _ = build_line_sections(runner, GlyphSet(), config.lines, folds, config.seed, base)
     return _calibrated(runner, base, sections, config.model_copy(update={"fold_case": folds}))
 
 
 def _calibrated(
-    runner: Runner, classes: Shard[Model], sections: dict[str, Shard[Section]], config: Config
+    runner: Runner, classes: Shard[Model], sections: dict[str, Shard[Section]], config: Config, trials: Shard[Section] | None = None
 ) -> dict[str, Shard[Section]]:
     needed = {name: each for name, each in sections.items() if name != lexicon.SECTION}
-    job = calibrate_lines(classes, needed, config.lines.calibration_lines, config.fold_case, config.seed)
+    job = calibrate_lines(classes, needed, trials, config.lines.calibration_lines, config.fold_case, config.seed)
     return sections | {calibration.SECTION: runner.run_one(job)}
 
 
@@ -95,6 +126,11 @@ def add_sections(model: Shard[Model], added: Mapping[str, Shard[Section]]) -> Mo
 @stage("base", format=MODEL)
 def copy_model(model: Model) -> Model:
     return model
+
+
+@stage("base-section", format=ARRAYS)
+def keep_section(base: Shard[Model], name: str) -> Section:
+    return dict(base.read().sections[name])
 
 
 @stage("templates", format=ARRAYS)

@@ -22,6 +22,7 @@ from glyphparts.stages.dataset import (
     require_glyphs,
 )
 from glyphparts.stages.glyphs import fold_label
+from glyphparts.stages.model import build_line_part
 from glyphparts.stages.pictures import HashedImage
 from glyphparts.stages.queries import QuerySet, glyph_queries, image_queries
 from glyphparts.stages.runner import Runner
@@ -51,6 +52,9 @@ def build_dataset(runner: Runner, config: Config) -> Dataset:
     characters = asked or resolve_characters((), _DEFAULT_CHARSETS)
     fonts = render_faces(runner, catalogue_faces(runner, config), characters, config)
     fonts, held = screen_fonts(runner, fonts) if config.screen_fonts else (fonts, {})
+    if config.transcripts and not (config.fonts or config.images):
+        _, lines = build_line_part(runner, fonts, config, None)  # whose characters stand for a font
+        fonts, config = lines.glyphs if lines else fonts, config.updated(split="none")
     if includes_demo_fonts(config) and not _members_on("test", fonts, config):
         log.warning("too few font families were found to hold some out; testing on seen fonts")
         config = config.updated(split="none")

@@ -1,6 +1,7 @@
 """A font file as a typeface: shaped by HarfBuzz, and drawn and hinted by FreeType."""
 
 import ctypes
+import io
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -24,11 +25,15 @@ _LUMINANCE = np.array([0.3, 0.5, 0.2], np.float32)
 class FontFace:
     """For one thread. A bitmap font has one size, whatever is asked of it."""
 
-    def __init__(self, path: Path, index: int = 0) -> None:
-        self._face = freetype.Face(str(path), index)
-        self._font = None
+    def __init__(self, source: Path | bytes, index: int = 0, instance: int | None = None) -> None:
+        is_path, self._font = isinstance(source, Path), None
+        number = index if instance is None else index | (instance + 1) << 16
+        self._face = freetype.Face(str(source) if is_path else io.BytesIO(source), number)
         if self._face.is_scalable:
-            self._font = hb.Font(hb.Face(hb.Blob.from_file_path(str(path)), index))
+            blob = hb.Blob.from_file_path(str(source)) if is_path else hb.Blob(source)
+            self._font = hb.Font(hb.Face(blob, index))
+            if instance is not None:
+                self._font.var_named_instance = instance
         else:
             self._face.select_size(0)
 

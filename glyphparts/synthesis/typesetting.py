@@ -1,6 +1,6 @@
 """Setting a text in a typeface: ink on a straight baseline, and where each character lies."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -111,15 +111,36 @@ class GlyphFace:
 
     def _draw(self, label: str, em: int, hinting: str) -> Cluster:
         glyph = self._dice.choice(self.glyphs[label])
-        height, width = (max(1, round(side * em / glyph.em)) for side in glyph.ink.shape)
-        ink = np.asarray(
-            cv2.resize(glyph.ink, (width, height), interpolation=cv2.INTER_AREA), np.uint8
-        )
-        if hinting == "mono":
-            ink = (ink > 0.45 * ink.max()) * np.uint8(255)
+        ink = _scaled(glyph.ink, em / glyph.em, hinting)
         # Rounding the bottom edge keeps small letters on their baseline.
-        top = round((glyph.top - glyph.ink.shape[0] / glyph.em) * em) + height
+        top = round((glyph.top - glyph.ink.shape[0] / glyph.em) * em) + len(ink)
         return Cluster((label,), (Sprite(ink, glyph.left * em, top),), glyph.advance * em)
+
+
+class ShapedFace:
+    """A typeface of whole texts, which were shaped beforehand at one size."""
+
+    def __init__(self, shaped: Mapping[str, list[Cluster]], em: int) -> None:
+        self.texts, self._em = shaped, em
+
+    def shape(self, text: Sequence[str], em: int, hinting: str) -> list[Cluster]:
+        scale = em / self._em
+
+        def resized(sprite: Sprite) -> Sprite:
+            ink = _scaled(sprite.ink, scale, hinting) if sprite.ink.size else sprite.ink
+            foot = round((sprite.top - len(sprite.ink)) * scale)
+            return Sprite(ink, sprite.left * scale, foot + len(ink))
+
+        return [
+            Cluster(labels, list(map(resized, sprites)), advance * scale)
+            for labels, sprites, advance in self.texts["".join(text)]
+        ]
+
+
+def _scaled(ink: Pixels, scale: float, hinting: str) -> Pixels:
+    height, width = (max(1, round(side * scale)) for side in ink.shape)
+    ink = np.asarray(cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+    return (ink > 0.45 * ink.max()) * np.uint8(255) if hinting == "mono" else ink
 
 
 def with_metrics(glyph: Glyph) -> Glyph:
