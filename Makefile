@@ -55,7 +55,7 @@ $(VENV)/dev.installed: pyproject.toml constraints.txt | $(PYTHON)
 
 # Always by pip, which takes a CPU build of the pinned PyTorch where the machine is set up with one.
 $(VENV)/train.installed: $(VENV)/dev.installed
-	$(PIP) --constraint constraints.txt torch onnx wordfreq
+	$(PIP) --constraint constraints.txt torch wordfreq
 	touch $@
 
 # The lowest versions that pyproject.toml allows. The test tools have no bounds, so they are resolved

@@ -73,6 +73,7 @@ class SweepSettings:
 
     models: Names = ()  # model files to evaluate beside those that are built
     extractors: tuple[ExtractorName, ...] = ()
+    networks: Names = ()
     word_counts: tuple[Count, ...] = ()
     train_sizes: tuple[Count, ...] = ()  # glyphs of each class
     # One distortion at a time, in the units of `Distortion`
@@ -120,6 +121,7 @@ class Config(_ExtractorTables):
     methods: Names = ("words", "single-voting", "class-distance")
     words: WordSettings = WordSettings()
     lines: LineSettings = LineSettings()
+    network: Location | None = None  # "glyphparts", "ppocr" or a folder; by default a base's, or ours
 
     # The papers' methods
     extractor: ExtractorName = "dense"
@@ -228,13 +230,15 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
         if key not in _PATH_KEYS or not isinstance(value, str) or "://" in value:
             return value
         path = folder / Path(value.replace("\\", "/")).expanduser()
-        is_path = path.is_file() if key == "charset" else key not in ("fonts", "start") or path.exists()
+        is_path = path.is_file() if key == "charset" else key not in _NAMED_KEYS or path.exists()
         return str(path) if is_path else value
 
     return {key: anchor(key, value) for key, value in settings.items()}
 
 
 _PATH_KEYS = {"workspace", "models", "fonts", "images", "transcripts", "photographs", "charset", "start"}
+_PATH_KEYS |= {"network", "networks"}
+_NAMED_KEYS = {"fonts", "start", "network", "networks"}  # which may also hold names
 
 
 def _explain(error: Any) -> str:

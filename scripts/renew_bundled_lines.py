@@ -1,17 +1,10 @@
-"""Give the bundled model the packaged line network and detector, and leave what it learned from fonts."""
-
-from dataclasses import replace
+"""Give the bundled model the packaged networks, and leave what it learned from fonts."""
 
 import glyphparts
 from glyphparts.config import Config, load_config
-from glyphparts.lines import calibration, network, words
-from glyphparts.spotting import text_maps
+from glyphparts.stages.bases import without_lines
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
 if __name__ == "__main__":
-    model = glyphparts.load_model()
-    kept = set(model.sections) - {each.SECTION for each in (network, words, calibration, text_maps)}
-    base = replace(model, sections={name: model.sections[name] for name in kept})
-    glyphparts.teach(
-        base=base, out=BUNDLED_MODEL, config=Config(lines=load_config("bundled").lines)
-    )
+    config = Config(lines=load_config("bundled").lines)
+    glyphparts.teach(base=without_lines(glyphparts.load_model()), out=BUNDLED_MODEL, config=config)

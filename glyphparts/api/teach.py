@@ -2,9 +2,10 @@
 
 import math
 import os
+import string
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,14 +18,18 @@ from glyphparts.errors import UsageError
 from glyphparts.fonts.catalogue import SkippedFont
 from glyphparts.fonts.sprite_sheets import sheets_as_fonts
 from glyphparts.glyph import CharacterClass
+from glyphparts.inputs.charsets import resolve_characters
 from glyphparts.inputs.files import PathName, path_names
 from glyphparts.inputs.labels import read_renames
 from glyphparts.inputs.text import parse_label
+from glyphparts.lines import network as line_network
 from glyphparts.lines import words as line_words
+from glyphparts.lines.settings import EVERY_CHARACTER
 from glyphparts.parts.cells import CELL_SHAPE
 from glyphparts.progress import log
 from glyphparts.publish import publish_file
 from glyphparts.spotting import local_references
+from glyphparts.stages.bases import with_only, without_lines
 from glyphparts.stages.classes import BASE_SECTIONS
 from glyphparts.stages.dataset import GlyphSet, gather_glyphs, image_set_name
 from glyphparts.stages.model import adopt_model, build_taught_model, teach_templates, with_sections
@@ -66,6 +71,7 @@ def teach(
     base: ModelSource = None,
     chars: str | Sequence[str] = (),
     charset: PathName | Sequence[PathName] = (),
+    network: PathName | None = None,
     methods: str | Sequence[str] = (),
     rename: PathName | Mapping[str, str] | None = None,
     config: str | Path | Config | None = None,
@@ -86,6 +92,7 @@ def teach(
         images=path_names(images),
         chars=chars,
         charset=path_names(charset),
+        network=network and os.fspath(network),
         methods=methods,
     )
     if local_references.SECTION in needed_sections(settings.methods):
@@ -98,6 +105,10 @@ def teach(
     with lock_beside(path) if replaces_base else nullcontext():
         known = load_model(None if base == "bundled" else base) if base is not None else None
         _check_base(settings, path, known, replaces_base)
+        if settings.network and known:
+            known = _on_network(known, settings.network, replaces_base)
+        elif settings.network and not _has_data(settings):
+            known, settings = _ready_made(settings)
         renames = _renames(rename)
         outdated = known and line_words.SECTION not in known.sections
         if not (_has_data(settings) or (known and renames) or outdated):
@@ -118,6 +129,29 @@ def teach(
         glyphs.not_asked_for,
         lesson,
     )
+
+
+def _on_network(base: Model, name: str, replaces_base: bool) -> Model:
+    own = base.sections.get(line_network.SECTION)
+    if own is None or (line_network.name_of(own) == line_network.OWN) == (name == line_network.OWN):
+        return base
+    if "transcripts" in base.settings:
+        loss = "what the base learned from its lines does not carry over to another network"
+        if replaces_base:
+            raise UsageError(f"{loss}, and would be lost; choose another --out")
+        log.warning("%s; give them again with --lines", loss)
+    return without_lines(base)
+
+
+def _ready_made(settings: Config) -> tuple[Model, Config]:
+    """The network's own words for lines, and the bundled model's for crops and lone characters."""
+    wanted = resolve_characters(settings.chars, settings.charset or ("ascii",) * (not settings.chars))
+    bundled = without_lines(load_model())
+    if not any(wanted.allows(each.label) for each in bundled.classes):
+        wanted = replace(wanted, labels=(*wanted.labels, *string.digits))
+    extra = EVERY_CHARACTER if wanted.everything else " ".join(wanted.labels)
+    lines = replace(settings.lines, count=0, passes=0, samples=1, extra=extra, calibration=300)
+    return with_only(bundled, wanted), settings.updated(lines=lines)
 
 
 def upgraded(model: Model, workers: int | None) -> Model:

@@ -41,6 +41,14 @@ Charset = Annotated[
         "script such as cyrillic, or a file of characters. Repeatable, and joined with --chars.",
     ),
 ]
+Network = Annotated[
+    str | None,
+    Option(
+        "--network",
+        metavar="NAME|FOLDER",
+        help="The line network: glyphparts, ppocr (downloads 31 MB), or a folder of PP-OCR's files.",
+    ),
+]
 Workers = Annotated[
     int | None,
     Option("--workers", metavar="N", min=1, help="Use at most N cores.  [default: all]"),

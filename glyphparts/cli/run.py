@@ -13,6 +13,7 @@ from glyphparts.cli.options import (
     Images,
     Json,
     Lines,
+    Network,
     Workers,
     WorkspaceLocation,
     with_options,
@@ -44,7 +45,7 @@ _SHARED = {
 
 
 @with_options(
-    fonts=Fonts, images=Images, lines=Lines, methods=Methods, baselines=Baselines, split=Split, **_SHARED
+    fonts=Fonts, images=Images, lines=Lines, network=Network, methods=Methods, baselines=Baselines, split=Split, **_SHARED
 )
 def run(config: ConfigName = None, as_json: Json = False, **options: Any) -> None:
     """Build a data set and a model, evaluate it, and write a report."""
@@ -53,7 +54,7 @@ def run(config: ConfigName = None, as_json: Json = False, **options: Any) -> Non
     print_summary(flows.run(config, **options), as_json)
 
 
-@with_options(fonts=Fonts, **_SHARED)
+@with_options(fonts=Fonts, network=Network, **_SHARED)
 def sweep(config: ConfigName = "sweep", as_json: Json = False, **options: Any) -> None:
     """Compare models, methods, settings and distortions on one data set."""
     from glyphparts.api import flows

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from glyphparts.cli.options import Chars, Charset, Lines, Workers
+from glyphparts.cli.options import Chars, Charset, Lines, Network, Workers
 
 if TYPE_CHECKING:
     from glyphparts.api.teach import Taught
@@ -42,6 +42,7 @@ def teach(
     ] = None,
     chars: Chars = None,
     charset: Charset = None,
+    network: Network = None,
     method: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Also store what this method of the papers needs. Repeatable."),
@@ -68,6 +69,7 @@ def teach(
         base=base,
         chars=chars or (),
         charset=charset or (),
+        network=network,
         methods=method or (),
         rename=rename,
         config=config,

@@ -33,14 +33,13 @@ def parts_by_label(samples: Sequence[Sample]) -> dict[str, Floats]:
 
 def first_words(
     parts: dict[str, Floats],
-    pretrained: LineWords,
+    own: LineWords,
     known: LineWords,
     count: int,
     seed: int,
     spread: Callable[..., object] = map,
 ) -> LineWords:
-    """`pretrained` has the network's words for the labels of `parts`, and `known` a base's."""
-    own = _recognising(pretrained, parts)
+    """`own` has the network's words for the labels of `parts`, and `known` a base's."""
     rivals = known + own
     level = _usual_score(rivals, parts)
     whiten = _whitener(parts)
@@ -61,7 +60,7 @@ def first_words(
     return LineWords.joined([own, *spread(cluster, parts)])  # type: ignore[misc]
 
 
-def _recognising(pretrained: LineWords, parts: dict[str, Floats]) -> LineWords:
+def recognising(pretrained: LineWords, parts: dict[str, Floats]) -> LineWords:
     """Without the words of labels that are drawn as something else, as in a cipher."""
 
     def recognises(row: int, label: str) -> bool:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,6 +18,7 @@ from glyphparts.storage.model_file import Section
 
 SECTION = "line-network"
 OWN = "glyphparts"
+NETWORKS = {OWN: f"{__name__}:OnnxNetwork", "ppocr": "glyphparts.ppocr.network:PaddleNetwork"}
 # A model without classes: the network, and a word for each class that it was pretrained on.
 PACKAGED_NETWORK = Path(str(resources.files("glyphparts"))) / "data" / "line-network.model"
 
@@ -37,6 +39,7 @@ class LineNetwork(Protocol):
     dimensions: int
     further_looks: int  # the most that a doubtful line is worth
     sure: float  # the confidence at which the first look is enough
+    is_centred: bool  # whether it marks each character at its very middle
 
     def prepare(self, image: Pixels) -> Pixels:
         """A grey or RGB image as the other methods want it. A second call costs nothing."""
@@ -49,7 +52,10 @@ class LineNetwork(Protocol):
 
 def open_network(section: Section) -> LineNetwork:
     """The network that a model's section holds."""
-    return OnnxNetwork(section)
+    if (name := name_of(section)) not in NETWORKS:
+        raise ModelError(f"the model needs the line network {name!r}; upgrade glyphparts")
+    opened: LineNetwork = resolve_name(NETWORKS[name])(section)
+    return opened
 
 
 def name_of(section: Section) -> str:
@@ -59,7 +65,7 @@ def name_of(section: Section) -> str:
 class OnnxNetwork:
     """Our own convolutional network."""
 
-    further_looks, sure = 3, 0.8
+    further_looks, sure, is_centred = 3, 0.8, True
 
     def __init__(self, section: Section) -> None:
         with refusing_damage("line network"):

@@ -88,6 +88,6 @@ def describe_lines(
         places = step_targets(numbers, line.spans * len(parts), len(parts))
         # The first of a run of blanks stays, as it parts doubled letters.
         kept = (places != BLANK) | (np.append(FREE, places[:-1]) != BLANK)
-        kept |= rng.random(len(parts)) < _BLANKS_KEPT
+        kept |= rng.random(len(parts)) < (_BLANKS_KEPT if network.is_centred else 1)
         characters -= len(line.labels)
         yield Sample(line.labels, parts[kept].astype(np.float16), places[kept].astype(np.int16))

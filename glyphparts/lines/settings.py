@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 _MOST_CHARACTERS, _FEWEST_OF_A_CLASS = 40_000, 12
 _CALIBRATION_LINES = 120
+EVERY_CHARACTER = "all"  # as `extra`
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.lines.network import open_session, refusing_damage
+from glyphparts.ppocr.detector import PaddleDetector
 from glyphparts.spotting import text_maps
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.ribbons import Core, Ribbon, ribbons_through
@@ -22,7 +23,7 @@ _SQUARE = 32  # the side of what is skipped for want of detail
 # Levels of detail that the next coarser level lacks, by pixels. The finest detail of a large
 # photograph is texture, whereas a screen's small text is crisp.
 _FAINTEST = (1e6, 8e6), (12, 44)
-_CORE = 0.35
+_CORE, _BESIDE_PADDLE = 0.35, 0.8
 # Heights in a level's pixels that it answers for. They overlap, and the finest has no least.
 _SMALLEST, _LARGEST = 8.5, 27.0
 
@@ -40,6 +41,8 @@ class Detector:
         with refusing_damage("text detector"):
             self._session = open_session(section["graph"].tobytes())
             self.weigh = Logistic.from_arrays(section)  # what is read where this detector points
+            graph = section.get(text_maps.PADDLE)
+            self._paddle = None if graph is None else PaddleDetector(graph)
             if self._run(np.zeros((GRAIN, GRAIN, 3), np.uint8)).shape[0] != text_maps.MAPS:
                 raise ValueError("its output is misshapen")
 
@@ -52,6 +55,8 @@ class Detector:
             most = _LARGEST if depth + 1 < len(pyramid.levels) else math.inf
             found = ribbons_through(list(_cores(maps)))
             ribbons += [each.scaled(2**depth) for each in found if least <= each.height <= most]
+        if self._paddle:  # ours then adds only what it is sure of
+            ribbons = self._paddle(pyramid) + [each for each in ribbons if each.score > _BESIDE_PADDLE]
         return Detected(ribbons, prints)
 
     def _maps(self, level: Pixels, coarser: list[Pixels]) -> Floats:

@@ -9,6 +9,7 @@ from glyphparts.glyph import Floats, Pixels
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
 SECTION = "detector"
+PADDLE = "paddle"  # the section's key for PP-OCR's detector, if a model has it too
 PACKAGED_DETECTOR = BUNDLED_MODEL.with_name("detector.model")
 CELL = 4  # pixels of a level for each cell of the maps
 GRAIN = 16  # a picture's sides must be multiples of this

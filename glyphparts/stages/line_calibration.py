@@ -19,7 +19,7 @@ from glyphparts.lines.samples import generate_lines
 from glyphparts.lines.unknown import unknown_words
 from glyphparts.spotting import templates
 from glyphparts.stages.glyphs import fold_label
-from glyphparts.stages.line_words import pretrained_words
+from glyphparts.stages.networks import pretrained_words
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import ARRAYS
 from glyphparts.storage.model_file import Model, Section

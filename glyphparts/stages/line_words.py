@@ -21,9 +21,9 @@ from glyphparts.lines.samples import (
     generate_lines,
     shaped_lines,
 )
-from glyphparts.lines.settings import LineSettings
+from glyphparts.lines.settings import EVERY_CHARACTER, LineSettings
 from glyphparts.lines.words import BLANK_LABEL, LineWords
-from glyphparts.progress import progress_bar
+from glyphparts.progress import log, progress_bar
 from glyphparts.scripts import script_of, shaped_scripts
 from glyphparts.spotting import templates, text_maps
 from glyphparts.stages.dataset import GlyphSet
@@ -35,10 +35,11 @@ from glyphparts.stages.glyphs import (
     glyph_table,
     read_glyphs,
 )
+from glyphparts.stages.networks import choose_networks, pretrained_words
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import Job, Provisional, stage
 from glyphparts.storage.formats import ARRAYS, Parquet
-from glyphparts.storage.model_file import Model, Section, read_model
+from glyphparts.storage.model_file import Model, Section
 from glyphparts.storage.shards import Shard, fingerprint
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.typesetting import SPACE, ShapedFace, with_metrics
@@ -54,7 +55,7 @@ SAMPLES = pa.schema(
 _CHARACTERS_PER_SHARD = 1500
 _SHAPED_EM, _SHAPED_LENGTH = 44, 7  # pixels, and about the least characters of a usual text
 _SHAPED_SHARE = 1.5
-_RARITY = 2.0  # in log odds, of an extra character; pretraining shows rare ones too often
+_RARITY = 2.0  # in log odds, of an extra character; our pretraining shows rare ones too often
 _REPLAYED = 0.5  # of the characters that a base's classes would get if they were taught now
 
 Shards = Sequence[Shard[pa.Table]]
@@ -63,6 +64,7 @@ Shards = Sequence[Shard[pa.Table]]
 def build_line_sections(
     runner: Runner,
     train: GlyphSet,
+    network_name: str | None,
     settings: LineSettings,
     fold_case: bool,
     seed: int,
@@ -72,7 +74,8 @@ def build_line_sections(
 
     A base's templates stand in for its fonts, and are taught too if it has no line words.
     """
-    graph = runner.run_one(choose_network(base))
+    networks = choose_networks(runner, network_name, base)
+    graph = networks.lines
     taught = train.shards
     jobs = _sample_jobs(
         graph, taught, [len(m.labels) for m in train.members], len(train.labels), settings, 1, seed
@@ -95,7 +98,7 @@ def build_line_sections(
     return {
         network.SECTION: graph,
         words.SECTION: runner.run_one(refined),
-        text_maps.SECTION: runner.run_one(choose_detector(base)),
+        text_maps.SECTION: networks.detector,
     }, samples
 
 
@@ -148,21 +151,6 @@ def _template_rows(model: Model) -> list[list[int]]:
     rows = list(range(len(model.sections[templates.SECTION]["classes"])))
     count = math.ceil(len(model.classes) / LABELS_PER_SHARD)
     return [each.tolist() for each in np.array_split(rows, count)]
-
-
-@stage("line-network", format=ARRAYS)
-def choose_network(base: Shard[Model] | None) -> Section:
-    """A base's words are of use only on the network that they were taught on."""
-    if base is not None and network.SECTION in (model := base.read()).sections:
-        return dict(model.sections[network.SECTION])
-    return dict(read_model(network.PACKAGED_NETWORK).sections[network.SECTION])
-
-
-@stage("detector", format=ARRAYS)
-def choose_detector(base: Shard[Model] | None) -> Section:
-    if base is not None and text_maps.SECTION in (model := base.read()).sections:
-        return dict(model.sections[text_maps.SECTION])
-    return dict(read_model(text_maps.PACKAGED_DETECTOR).sections[text_maps.SECTION])
 
 
 @stage("template-glyphs", format=Parquet(GLYPHS))
@@ -234,15 +222,24 @@ def cluster_line_words(
     seed: int,
 ) -> Section:
     """The base's words, and then the first words of what is taught now."""
-    from glyphparts.lines.clustering import first_words, parts_by_label  # slow to import
+    from glyphparts.lines.clustering import (  # slow to import
+        first_words,
+        parts_by_label,
+        recognising,
+    )
 
     extents = _extents(glyph for shard in taught for glyph in read_glyphs(shard))
     labels = {BLANK_LABEL, SPACE, *extents}
     pretrained = pretrained_words(graph.read())
     known = base_words(base) or pretrained[:0]
-    further = set(split_characters(extra)) - labels - set(known.labels.tolist())
-    if unknown := further - set(pretrained.labels.tolist()):
-        raise UsageError(f"lines.extra: the line network has no word for {min(unknown)}")
+    has = set(pretrained.labels.tolist())
+    further = has if extra == EVERY_CHARACTER else set(split_characters(extra))
+    further = further - labels - set(known.labels.tolist())
+    if unknown := sorted(further - has):
+        lack = f"the line network has no word for {' '.join(unknown[:5])}"
+        if not further & has:
+            raise UsageError(f"{lack}; teach these from a font")
+        log.warning("%s (%d in all), so these are left out", lack, len(unknown))
     if fold_case:
         pretrained = pretrained.renamed({x: fold_label(x) for x in pretrained.labels.tolist()})
         further = set(map(fold_label, further))
@@ -250,7 +247,9 @@ def cluster_line_words(
     parts = parts_by_label(read_line_samples(samples))
     parts = {label: each for label, each in parts.items() if label in labels}
     own = pretrained[np.isin(pretrained.labels, list(wanted))]
-    own.biases[np.isin(own.labels, list(further))] -= _RARITY
+    is_ours = network.name_of(graph.read()) == network.OWN
+    own.biases[np.isin(own.labels, list(further))] -= _RARITY * is_ours
+    own = recognising(own, parts) if is_ours else own  # which takes characters at their middles
     new = first_words(parts, own, known, count, seed, thread_map) if taught else own
     heights = [extents.get(label, (np.nan, np.nan)) for label in new.labels.tolist()]
     return (known + replace(new, extents=np.array(heights, np.float32).reshape(-1, 2))).arrays()
@@ -269,14 +268,6 @@ def refine_line_words(
 def base_words(base: Shard[Model] | None) -> LineWords | None:
     sections = base.read().sections if base else {}
     return LineWords.from_arrays(sections[words.SECTION]) if words.SECTION in sections else None
-
-
-def pretrained_words(graph: Section) -> LineWords:
-    """None of them, if a base model brought another network than the packaged one."""
-    packaged = read_model(network.PACKAGED_NETWORK).sections
-    if np.array_equal(packaged[network.SECTION]["graph"], graph["graph"]):
-        return LineWords.from_arrays(packaged[words.SECTION])
-    return LineWords.of([], np.zeros((0, network.open_network(graph).dimensions), np.float32))
 
 
 def _extents(glyphs: Iterable[Glyph]) -> dict[str, tuple[float, float]]:

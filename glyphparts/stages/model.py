@@ -68,7 +68,7 @@ def build_line_part(
 ) -> tuple[dict[str, Shard[Section]], Transcribed | None]:
     """The line sections: from the glyphs, and then from the transcribed images."""
     sections, generated = build_line_sections(
-        runner, train, config.lines, config.fold_case, config.seed, base
+        runner, train, config.network, config.lines, config.fold_case, config.seed, base
     )
     if not config.transcripts:
         return sections, None
@@ -101,7 +101,7 @@ def upgrade_shard(runner: Runner, model: Shard[Model]) -> Shard[Model]:
 def teach_templates(runner: Runner, model: Model, config: Config) -> dict[str, Shard[Section]]:
     """The line sections for a model that has none."""
     base, folds = adopt_model(runner, model), bool(model.settings.get("fold_case"))
-    sections, _ = build_line_sections(runner, GlyphSet(), config.lines, folds, config.seed, base)
+    sections, _ = build_line_sections(runner, GlyphSet(), config.network, config.lines, folds, config.seed, base)
     return _calibrated(runner, base, sections, config.model_copy(update={"fold_case": folds}))
 
 

@@ -36,7 +36,7 @@ _TEST_SEED = 2**63  # no run trains on it
 
 
 def check_pretraining(workspace: Workspace) -> None:
-    if missing := [name for name in ("torch", "onnx", "wordfreq") if not find_spec(name)]:
+    if missing := [name for name in ("torch", "wordfreq") if not find_spec(name)]:
         raise UsageError(f"pretraining needs {', '.join(missing)}; install the `train` extra")
     if not workspace.is_local:
         raise UsageError(

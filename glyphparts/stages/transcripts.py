@@ -24,7 +24,8 @@ from glyphparts.spotting import text_maps
 from glyphparts.spotting.detection import Detector
 from glyphparts.stages.dataset import GlyphSet, Member, Source, image_set_name
 from glyphparts.stages.glyphs import GLYPHS, fold_label, glyph_table, read_outcomes
-from glyphparts.stages.line_words import Shards, base_words, pretrained_words, read_line_samples
+from glyphparts.stages.line_words import Shards, base_words, read_line_samples
+from glyphparts.stages.networks import pretrained_words
 from glyphparts.stages.pictures import (
     HashedImage,
     batch_images,

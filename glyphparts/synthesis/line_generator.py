@@ -30,6 +30,7 @@ class Mix:
     blocky: float = 0.3  # of the overlays
     letterspaced: float = 0.1  # of all kinds
     loose: float = 0.3  # of the photographs
+    displays: float = 0.0  # of the photographs
 
 
 class LineGenerator:
@@ -83,10 +84,12 @@ class LineGenerator:
         elif overlaid:
             conditions = Conditions(harshness=0.3, overlaid=True, fewest_pixels=5.5 * detail)
         else:
-            conditions = Conditions(dice.chance(mix.loose), fewest_pixels=6.2 * detail)
+            loose, display = dice.chance(mix.loose), dice.chance(mix.displays)
+            conditions = Conditions(loose, display=display, fewest_pixels=(6.2 + 3 * display) * detail)
         cut = self._cut(line) if not joined and dice.chance(0.12) else (0, 0)
-        if len(text) > 3 and text[-1].isdigit() and not joined and dice.chance(0.11):
-            line = with_small_ending(line, 1, dice.uniform(0.5, 0.8))
+        small = 0.3 if conditions.display else 0.08
+        if len(text) > 3 and text[-1].isdigit() and not joined and dice.chance(small):
+            line = with_small_ending(line, 1, dice.uniform(0.5 - 0.13 * conditions.display, 0.8))
         other, self._previous = self._previous or line, line
         return photograph(line, other, cut, conditions, dice)
 

@@ -39,6 +39,7 @@ class Conditions:
     loose: bool = False  # slanted, curved or widely cut
     harshness: float = 1.0  # from 0 for clean print to 1 for a poor photograph
     overlaid: bool = False  # outlined or shadowed on scenery, as in a game or a subtitle
+    display: bool = False  # behind glass, among units and small signs
     fewest_pixels: float = 7.0  # of the text's height, below which the script is illegible
 
 
@@ -56,7 +57,8 @@ def photograph(
     if cut[1]:
         room[1] = (line.spans[-1] @ (0.7, 0.3) - right) / size
     length = max((right - left) / size, 0.3)
-    view = choose_view(length, (max(room[0], 0), max(room[1], 0)), conditions.loose, _HEIGHT, dice)
+    ends, sides = (max(room[0], 0), max(room[1], 0)), 2.5 if conditions.display else 0.6
+    view = choose_view(length, ends, conditions.loose, _HEIGHT, dice, sides)
     x, y = view.flat_grid()
     band = _band(view, length)
     text_pixels = float(band[3].mean()) * _HEIGHT
@@ -65,6 +67,8 @@ def photograph(
     harshness = conditions.harshness
     if dice.chance(0.4 if conditions.loose else 0.22):
         ink = np.maximum(ink, _neighbours(other, x, y, length, text_pixels, dice))
+    for _ in range(dice.randint(0, 3) * conditions.display):
+        ink = np.maximum(ink, _annunciator(other, x, y, length, text_pixels, dice))
     if dice.chance(0.05):
         ink = np.maximum(ink, _rule(y, (line.baseline - rows / 2) / size, text_pixels, dice))
     roomy = text_pixels > 3.2 * conditions.fewest_pixels
@@ -203,6 +207,22 @@ def _neighbours(
     return _placed(other.ink, x - across, y - down, rows / scale, columns / 2, pixels)
 
 
+def _annunciator(
+    other: SetLine, x: Floats, y: Floats, length: float, pixels: float, dice: Dice
+) -> Floats:
+    """A few small letters beside a display's digits or under them, perhaps on a plate of ink."""
+    rows = len(other.ink)
+    ink = other.ink[:, : round(rows * dice.uniform(0.7, 3))]
+    if dice.chance(0.25):
+        ink = 255 - np.pad(ink, rows // 6)
+    scale, side = dice.uniform(0.2, 0.5), dice.choice((-1, 1, 1))
+    half = scale * ink.shape[1] / len(ink) / 2
+    across, down = side * (length / 2 + dice.uniform(0.02, 0.4) + half), dice.uniform(-0.4, 0.8)
+    if dice.chance(0.3):
+        across, down = dice.around(0.6 * length), 0.55 + scale / 2 + dice.uniform(0, 0.2)
+    return _placed(ink, x - across, y - down, len(ink) / scale, ink.shape[1] / 2, pixels)
+
+
 def _rule(y: Floats, baseline: float, pixels: float, dice: Dice) -> Floats:
     """An underline or a strike."""
     level = baseline + (dice.uniform(0.04, 0.2) if dice.chance(0.7) else -dice.uniform(0.25, 0.4))
@@ -249,7 +269,7 @@ def _staged(
         add(image, texture(field, ink, 3.0, 60.0), dice.uniform(0, 0.4) * dice.uniform(0.1, 0.6))
     if dice.chance(0.2 * harshness):
         add(image, _cluttered(ink, dice), dice.uniform(0.05, 0.4))
-    if dice.chance((0.6 if conditions.loose else 0.25) * harshness):
+    if dice.chance((0.6 if conditions.loose or conditions.display else 0.25) * harshness):
         _surround(image, x, y, length, dice)
     if roomy and dice.chance(0.12 * harshness):
         paint(image, extruded(ink), dice.uniform(-1.2, 0.6))
@@ -261,6 +281,10 @@ def _staged(
     paint(image, ink, 1.0)
     if dice.chance(0.25 * harshness):  # worn or shaded ink
         add(image, ink * texture(field, ink, 3.0, 60.0), dice.uniform(0, 0.25))
+    if conditions.display and dice.chance(0.5):  # the digits fade, and the glass mirrors the room
+        fading = np.clip(dice.uniform(0.4, 0.8) + 0.2 * texture(field, ink, 40.0, 200.0), 0, 0.85)
+        add(image, ink * fading.astype(np.float32), -1.0)
+        add(image, texture(field, ink, 20.0, 120.0), dice.uniform(0, 0.25))
     if dice.chance(0.04 * harshness):  # a wire, a branch or a scratch
         top, bottom = ((dice.randrange(ink.shape[1]), row) for row in (-9, _HEIGHT + 9))
         cv2.line(image, top, bottom, (dice.uniform(-0.7, 1.2),), dice.randint(1, 3))

@@ -45,11 +45,12 @@ class View:
 
 
 def choose_view(
-    length: float, room: tuple[float, float], loose: bool, height: int, dice: Dice
+    length: float, room: tuple[float, float], loose: bool, height: int, dice: Dice, sides: float = 0.6
 ) -> View:
     """`length` is the text's, in its heights, and `room` the most margin at each end.
 
-    A view that is not `loose` is what a careful crop, or a second look, gives.
+    A view that is not `loose` is what a careful crop, or a second look, gives. Its margins at
+    the ends are at most `sides`.
     """
     stretch = dice.ratio(0.62, 1.35) if dice.chance(0.7) else dice.ratio(0.8, 1.9)
     curvature = dice.around(min(0.25 / length**2, 0.1)) * dice.chance(0.2)
@@ -67,7 +68,7 @@ def choose_view(
     matrix = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ leaning
 
     wide = loose and dice.chance(0.55)
-    ends = [min(_margin(dice, 2.0 if wide else 0.6), most) for most in room]
+    ends = [min(_margin(dice, max(2.0 * wide, sides)), most) for most in room]
     outline = np.linspace(-length / 2 - ends[0], length / 2 + ends[1], 7)
     u, v = View(curvature, matrix, 0, 0).project(np.tile(outline, 2), np.repeat([-0.5, 0.5], 7))
     if wide:

@@ -225,7 +225,7 @@ def writings() -> tuple[Writing, ...]:
         Writing("numbers", 0.06, "", number, string.digits),
         Writing("codes", 0.07, "", code, "AZ09"),
         Writing("keys", 0.045, "", partial(_random, keys), latin + "@{~", 1.15),
-        Writing("segments", 0.045, "", _segments, ""),
+        Writing("segments", 0.07, "", _segments, ""),
         Writing("greek", 0.015, _GREEK, _words("el", _GREEK, _GREEK), "αάςΩ", 1.15, cased=True),
         Writing("polytonic", 0.055, _POLYTONIC, _polytonic, "ἀἔῷῆ", 1.7, cased=True),
         Writing("cyrillic", 0.03, cyrillic, _words("ru uk", cyrillic, cyrillic), "жяЖ", cased=True),

@@ -23,7 +23,7 @@ from glyphparts.training.faces import TrainingFace
 
 _WITHOUT_TEXT = 0.03
 _MIXES = {
-    "segments": Mix(screens=0.03, prints=0.02, dots=0, overlays=0),
+    "segments": Mix(screens=0.03, prints=0.02, dots=0, overlays=0, displays=0.7),
     "polytonic": Mix(screens=0.05, prints=0.6, dots=0, loose=0.1),
     "screens": Mix(screens=0.72, prints=0.14, dots=0, letterspaced=0.01, loose=0.1),
     "japanese": Mix(screens=0.2, prints=0.1, dots=0.01, overlays=0.25, blocky=0.7, loose=0.1),

@@ -1,0 +1,67 @@
+"""PP-OCR's recogniser as a line network. Ours goes with it, to say where the text's band lies."""
+
+import cv2
+import numpy as np
+
+from glyphparts.glyph import Floats, Pixels
+from glyphparts.lines.framing import Band, Frame
+from glyphparts.lines.network import OnnxNetwork, Steps, open_session, refusing_damage
+from glyphparts.lines.strip import HEIGHT, LOG_WIDTH, OFFSET, SLANT, STEP, resize, to_grey
+from glyphparts.lines.words import LineWords
+from glyphparts.storage.model_file import Section
+
+_ROWS, _STRIDE = 48, 8  # pixels of its strip, and for each of its steps
+_PADDING = 16  # it was trained with grey after every line
+_STRETCH = 1.5  # of its strip's width, over ours
+# The usual lengths of what enters its last layer, and of what its convolutions give
+_FINAL, _POOLED = 45.0, 11.0
+_WELL_FRAMED, _STRAIGHT = 0.55, 0.2  # the band's height, and how far it strays, in strip heights
+_MARGIN = 0.16
+
+
+class PaddleNetwork:
+    further_looks, sure, is_centred = 1, 0.3, False
+
+    def __init__(self, section: Section) -> None:
+        self._own = OnnxNetwork(section)
+        with refusing_damage("PP-OCR recogniser"):
+            self._session = open_session(section["recogniser"].tobytes())
+            self._input = self._session.get_inputs()[0].name
+            self.dimensions = self._describe(np.zeros((_ROWS, _STRIDE, 3), np.uint8)).shape[1]
+        self._section = section
+
+    def words(self) -> LineWords:
+        """Its own last layer, which weighs only the first values of a part."""
+        weights = self._section["weights"].astype(np.float32) * _FINAL
+        vectors = np.pad(weights, ((0, 0), (0, self.dimensions - weights.shape[1])))
+        return LineWords.of(self._section["labels"], vectors, self._section["biases"])
+
+    def prepare(self, image: Pixels) -> Pixels:
+        return image
+
+    def aim(self, image: Pixels, frame: Frame) -> Frame:
+        """Straightened, if the text fills little of the frame or runs across it."""
+        band = Band.fit(self._own.describe(to_grey(frame.cut(image)))[1])
+        if band is None or band.presence < 0.5:
+            return frame
+        is_plain = band.height > _WELL_FRAMED and np.abs(band.curves[1:, 0]).sum() < _STRAIGHT
+        return frame if is_plain else band.tightened(frame, 1, _MARGIN)
+
+    def look(self, image: Pixels, frame: Frame) -> Steps:
+        count = max(round(frame.width * _STRETCH / _STRIDE), 2)
+        picture = frame._replace(width=count * _STRIDE).cut(image, _ROWS)
+        strip = resize(to_grey(picture), frame.width)
+        seen = self._own.describe(strip)[1]
+        band = cv2.resize(seen, (seen.shape[1], count), interpolation=cv2.INTER_LINEAR)
+        narrowing = count * STEP / frame.width  # as lengths along the strip are in its heights
+        band[:, [SLANT, OFFSET]] *= narrowing
+        band[:, LOG_WIDTH] += np.log(narrowing)
+        parts = self._describe(picture)[:count]
+        return Steps(frame._replace(width=count * STEP), resize(strip, count * STEP, HEIGHT), parts, band)
+
+    def _describe(self, picture: Pixels) -> Floats:
+        planes = np.zeros((1, 3, _ROWS, picture.shape[1] + _PADDING), np.float32)
+        blue_first = picture if picture.ndim == 2 else picture.transpose(2, 0, 1)[::-1]
+        planes[0, :, :, :-_PADDING] = blue_first / np.float32(127.5) - 1
+        final, pooled = self._session.run(None, {self._input: planes})
+        return np.hstack([final[0] / _FINAL, pooled[0, :, 0].T / _POOLED])
