@@ -5,6 +5,8 @@ PIP = $(PYTHON) -m pip install --quiet --disable-pip-version-check
 INSTALL ?= $(PIP)
 UV = $(VENV)/bin/uv --quiet --system-certs
 LOWEST = $(VENV)/lowest
+# A file's tests share their fixtures, so each file goes whole to one of two processes.
+PYTEST = -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(TESTS)
 
 .PHONY: install demo test test-lowest lint stress bench bundled bundled-lines
 
@@ -14,11 +16,11 @@ demo: install
 	$(VENV)/bin/glyphparts run demo
 
 test: $(VENV)/dev.installed
-	$(PYTHON) -m pytest $(TESTS)
+	$(PYTHON) $(PYTEST)
 
 # Numba's cache lies beside the source, where the two versions would overwrite each other's.
 test-lowest: $(LOWEST)/installed
-	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/python -m pytest $(TESTS)
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/python $(PYTEST)
 
 lint: $(VENV)/train.installed
 	$(VENV)/bin/ruff check .

@@ -72,7 +72,7 @@ def _deploy(server: Server, deployments: list[Any]) -> Any:
     from glyphparts.flows.deployed import DASHBOARD_VARIABLE
     from glyphparts.tasks.reporting import PAGES_VARIABLE
 
-    os.environ[PAGES_VARIABLE] = server.url + PAGES_ROUTE
+    os.environ[PAGES_VARIABLE] = PAGES_ROUTE
     os.environ[DASHBOARD_VARIABLE] = str(os.getpid())
     runner: Any = Runner(name="glyphparts", query_seconds=_POLL_SECONDS)
     _close_abandoned_runs([runner.add_deployment(each) for each in deployments])

@@ -8,7 +8,15 @@ from prefect import flow
 from glyphparts.classification import DEFAULT_CROP_METHOD
 from glyphparts.config import Config
 from glyphparts.errors import UsageError
-from glyphparts.flows.session import Settings, conduct
+from glyphparts.flows.parameters import (
+    Data,
+    Lines,
+    Models,
+    Predictions,
+    Settings,
+    Workers,
+)
+from glyphparts.flows.session import conduct
 from glyphparts.inputs.charsets import resolve_characters
 from glyphparts.reports.results import Results
 from glyphparts.reports.subject import name_model_file
@@ -39,20 +47,18 @@ from glyphparts.storage.shards import Shard
 
 @flow(name="evaluate")
 def evaluate(
-    data: list[str],
-    models: list[str] | None = None,
-    predictions: list[str] | None = None,
+    data: Data = None,
+    models: Models = None,
+    predictions: Predictions = None,
     settings: Settings = None,
-    workers: int | None = None,
-    lines: list[str] | None = None,
+    workers: Workers = None,
+    lines: Lines = None,
 ) -> RunSummary:
-    """Labelled data -> predictions of each model and method -> report.
-
-    Each model is a file, or "current" for the workspace's current one. `lines` are tables of
-    `path,text`.
-    """
+    """Labelled data -> predictions of each model and method -> report."""
+    if not (data or lines):
+        raise UsageError("nothing to evaluate; give `data` or `lines`")
     models = models or ([] if predictions else [str(BUNDLED_MODEL)])
-    steps = partial(_evaluate, data, lines or [], models, predictions or [])
+    steps = partial(_evaluate, data or [], lines or [], models, predictions or [])
     return conduct(
         "evaluate", steps, None, {"methods": [DEFAULT_CROP_METHOD], **(settings or {})}, workers
     )

@@ -3,7 +3,12 @@
 from prefect import flow
 
 from glyphparts.config import Config
-from glyphparts.flows.session import Settings, conduct
+from glyphparts.flows.parameters import (
+    ConfigName,
+    Settings,
+    Workers,
+)
+from glyphparts.flows.session import conduct
 from glyphparts.inputs.charsets import Characters
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import import_model
@@ -26,7 +31,7 @@ from glyphparts.training.settings import DETECTOR, LINE_NETWORK
 
 @flow(name="pretrain")
 def pretrain(
-    config: str | None = "pretrain", settings: Settings = None, workers: int | None = None
+    config: ConfigName = "pretrain", settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Fonts -> generated images -> checkpoints -> networks -> report with learning curves."""
     return conduct("pretrain", _pretrain, config, settings, workers)

@@ -9,7 +9,12 @@ from prefect import flow
 from prefect.states import Completed
 
 from glyphparts.config import Config
-from glyphparts.flows.session import Settings, conduct
+from glyphparts.flows.parameters import (
+    ConfigName,
+    Settings,
+    Workers,
+)
+from glyphparts.flows.session import conduct
 from glyphparts.inputs.charsets import Characters
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import Trial, crop_methods, evaluate_baselines, evaluate_trials
@@ -27,7 +32,7 @@ from glyphparts.tasks.reporting import promote_model
 
 @flow(name="rebuild")
 def rebuild(
-    config: str | None = None, settings: Settings = None, workers: int | None = None
+    config: ConfigName = None, settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Fonts -> glyphs -> parts -> words and indexes -> model -> predictions -> report."""
     summary = conduct("run", _rebuild, config, settings, workers)
@@ -66,7 +71,7 @@ def _lines(runner: Runner, dataset: Dataset, config: Config) -> tuple[QuerySet, 
 
 @flow(name="dataset")
 def rebuild_dataset(
-    config: str | None = None, settings: Settings = None, workers: int | None = None
+    config: ConfigName = None, settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Fonts -> catalogue -> glyph shards, split by family."""
     return conduct("dataset", _dataset, config, settings, workers)
@@ -79,7 +84,7 @@ def _dataset(runner: Runner, config: Config, record: RunRecord) -> Results:
 
 @flow(name="model")
 def rebuild_model(
-    config: str | None = None, settings: Settings = None, workers: int | None = None
+    config: ConfigName = None, settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Data set -> parts -> words and indexes -> model, which is neither scored nor promoted."""
     return conduct("model", _model, config, settings, workers)

@@ -5,7 +5,6 @@ Prefect's temporary server is orphaned by signals, and migrates the user's own d
 
 import http.client
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -15,10 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from glyphparts.errors import GlyphpartsError, UsageError
+from glyphparts.flows.server_process import HOST, PAGES_ROUTE
 from glyphparts.storage.workspace import Workspace
 from glyphparts.tasks import NO_TELEMETRY
 
-_HOST = "127.0.0.1"
 _START_SECONDS = 180
 _STOP_SECONDS = 5
 _ROOM_BYTES = 1_000_000
@@ -37,11 +36,11 @@ class Server:
 
     @property
     def url(self) -> str:
-        return f"http://{_HOST}:{self.port}"
+        return f"http://{HOST}:{self.port}"
 
     def wait(self) -> None:
         """The port has listened from the start, so one request lasts until the server is up."""
-        connection = http.client.HTTPConnection(_HOST, self.port, timeout=_START_SECONDS)
+        connection = http.client.HTTPConnection(HOST, self.port, timeout=_START_SECONDS)
         try:
             connection.request("GET", "/api/health")
             connection.getresponse()
@@ -59,9 +58,12 @@ class Server:
 
     @contextmanager
     def connect(self) -> Iterator[None]:
+        from glyphparts.tasks.reporting import pages_served_at
+
         self.wait()
         try:
-            with connect(f"{self.url}/api"):
+            # Without a port, so that the links hold in any later dashboard of this workspace
+            with connect(f"{self.url}/api"), pages_served_at(PAGES_ROUTE):
                 yield
         except ServerError as error:
             raise self.failure("failed") from error
@@ -82,26 +84,27 @@ def start_server(workspace: Workspace, port: int = 0, dashboard: bool = False) -
     workspace.claim()
     home = workspace.local_folder("prefect")
     check_room(home)
-    try:
-        listener = socket.create_server((_HOST, port))
-    except OSError as error:
-        cause = os.strerror(error.errno or 0).lower()
-        raise UsageError(f"cannot use port {port}: {cause}; choose another with --port") from None
-    port = listener.getsockname()[1]
     command = [sys.executable, "-P", "-m", "glyphparts.flows.server_process", workspace.root]
-    with listener, (home / "server.log").open("ab") as log:
+    with (home / "server.log").open("ab") as log:
         process = subprocess.Popen(
-            [*command, str(listener.fileno()), "dashboard" if dashboard else "private"],
+            [*command, str(port), "dashboard" if dashboard else "private"],
             stdin=subprocess.PIPE,  # the server stops when this closes, however we end
-            stdout=log,
+            stdout=subprocess.PIPE,
             stderr=log,
-            pass_fds=[listener.fileno()],
-            env=_environment(home, port),
-            process_group=0,  # Ctrl-C must leave it up, to record how the run ended
+            env=_environment(home),
+            # Ctrl-C must leave it up, to record how the run ended. Each system heeds one of these.
+            process_group=0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
     with process:
         try:
-            yield Server(port, home, process)
+            assert process.stdout
+            answer = process.stdout.readline().decode().strip()  # the port, or why it has none
+            if not answer:
+                raise Server(port, home, process).failure("did not start")
+            if not answer.isdigit():
+                raise UsageError(f"cannot use port {port}: {answer}; choose another with --port")
+            yield Server(int(answer), home, process)
         finally:
             assert process.stdin
             process.stdin.close()
@@ -111,7 +114,7 @@ def start_server(workspace: Workspace, port: int = 0, dashboard: bool = False) -
                 process.kill()
 
 
-def _environment(home: Path, port: int) -> dict[str, str]:
+def _environment(home: Path) -> dict[str, str]:
     """The user's Prefect settings are for their own server: one would point ours at its database.
 
     Only a password is kept, if the client has one too, as they expect a dashboard to ask for it.
@@ -126,7 +129,6 @@ def _environment(home: Path, port: int) -> dict[str, str]:
         **inherited,
         **NO_TELEMETRY,
         "PREFECT_HOME": str(home),
-        "PREFECT_API_URL": f"http://{_HOST}:{port}/api",
         "PREFECT_SERVER_API_MAX_PARAMETER_SIZE": "0",  # thousands of fonts may be named one by one
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",

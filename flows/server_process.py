@@ -7,16 +7,18 @@ import socket
 import sys
 import threading
 import time
-from typing import Any
+from typing import IO, Any
 
+from glyphparts.helpers import take_pipes
 from glyphparts.storage.workspace import Workspace
 
+HOST = "127.0.0.1"
 PAGES_ROUTE = "/glyphparts"
 _LAST_EVENTS_SECONDS = 0.5  # task runs reach the database through a queue
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _exit_with_parent(pipe: IO[bytes]) -> None:
+    os.read(pipe.fileno(), 1)
     time.sleep(_LAST_EVENTS_SECONDS)
     os._exit(0)  # SQLite's journal makes this safe, and an orderly stop takes seconds
 
@@ -68,10 +70,25 @@ async def _serve(workspace: Workspace, listener: socket.socket, dashboard: bool)
     await uvicorn.Server(uvicorn.Config(app, log_level="warning")).serve([listener])
 
 
+def _listen(port: int, to_parent: IO[bytes]) -> socket.socket:
+    """Tells the parent the port, or why it cannot be had."""
+    with to_parent:
+        try:
+            listener = socket.create_server((HOST, port))
+        except OSError as error:
+            to_parent.write(str(error.strerror).partition(" (while")[0].lower().encode())
+            sys.exit(1)
+        to_parent.write(b"%d\n" % listener.getsockname()[1])
+    return listener
+
+
 if __name__ == "__main__":
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    root, port, mode = sys.argv[1:]
+    from_parent, to_parent = take_pipes()
+    listener = _listen(int(port), to_parent)
+    threading.Thread(target=_exit_with_parent, args=[from_parent], daemon=True).start()
     gc.disable()  # start-up makes a million objects and next to no garbage
     os.environ["PREFECT_SERVER_DATABASE_MIGRATE_ON_START"] = "false"
-    root, descriptor, mode = sys.argv[1:]
+    os.environ["PREFECT_API_URL"] = f"http://{HOST}:{listener.getsockname()[1]}/api"
     os.chdir(os.environ["PREFECT_HOME"])  # away from the user's .env and prefect.toml
-    asyncio.run(_serve(Workspace(root), socket.socket(fileno=int(descriptor)), mode == "dashboard"))
+    asyncio.run(_serve(Workspace(root), listener, mode == "dashboard"))

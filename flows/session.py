@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from glyphparts.config import Config, load_config
 from glyphparts.flows.deployed import alone_in_deployment, print_failure
+from glyphparts.flows.parameters import Settings
 from glyphparts.progress import log
 from glyphparts.reports.results import Results
 from glyphparts.stages.catalogue import with_default_fonts
@@ -23,7 +23,6 @@ from glyphparts.tasks.reporting import announce, publish_report
 from glyphparts.tasks.shards import is_transient, open_runner
 from glyphparts.workers import use_workers
 
-Settings = dict[str, Any] | None  # keys of the configuration, which override the file's
 Steps = Callable[[Runner, Config, RunRecord], Results]
 
 _RETRY_SECONDS = (1, 10)

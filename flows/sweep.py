@@ -3,7 +3,12 @@
 from prefect import flow
 
 from glyphparts.config import Config
-from glyphparts.flows.session import Settings, conduct
+from glyphparts.flows.parameters import (
+    ConfigName,
+    Settings,
+    Workers,
+)
+from glyphparts.flows.session import conduct
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import evaluate_baselines, evaluate_trials
 from glyphparts.stages.report import RunSummary, build_recorded_dataset
@@ -14,7 +19,7 @@ from glyphparts.storage.runs import RunRecord
 
 @flow(name="sweep")
 def sweep(
-    config: str | None = None, settings: Settings = None, workers: int | None = None
+    config: ConfigName = None, settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Data set -> a model for each setting -> predictions under each distortion -> leaderboard."""
     return conduct("sweep", _sweep, config, settings, workers)

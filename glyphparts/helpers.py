@@ -62,10 +62,22 @@ def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def _listen(requests: SimpleQueue[Any]) -> None:
+def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """A child's pipes from and to its parent, moved out of the reach of libraries.
+
+    What one prints is no answer. And on Windows, loading one hangs while standard input is read.
+    """
+    from_parent, to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return from_parent, to_parent
+
+
+def _listen(pipe: IO[bytes], requests: SimpleQueue[Any]) -> None:
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(pipe))
     finally:
         os._exit(0)
 
@@ -73,10 +85,9 @@ def _listen(requests: SimpleQueue[Any]) -> None:
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     gc.set_threshold(100_000)
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints is no answer
+    from_parent, answers = take_pipes()
     requests = SimpleQueue[Any]()
-    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    threading.Thread(target=_listen, args=[from_parent, requests], daemon=True).start()
     function = requests.get()()
     _send(True, answers)
     while True:
@@ -87,4 +98,4 @@ if __name__ == "__main__":
     try:
         _serve()
     finally:
-        os._exit(0)  # the listener holds standard input, which an orderly exit would wait for
+        os._exit(0)  # the listener holds its pipe, which an orderly exit would wait for

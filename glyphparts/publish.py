@@ -1,11 +1,16 @@
 """Writing a file so that no reader, crash or power cut ever leaves half of it."""
 
 import os
+import sys
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+
+# Windows refuses to replace a file while a reader or a virus scanner has it open.
+_WAITS_FOR_READERS = (0.01, 0.05, 0.2, 0.5, 1, 2, 4) if sys.platform == "win32" else ()
 
 
 @contextmanager
@@ -22,11 +27,19 @@ def publish_file(path: Path, sync: bool = True) -> Iterator[IO[bytes]]:
             if sync:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
         if sync:
             _sync_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    for seconds in _WAITS_FOR_READERS:
+        with suppress(PermissionError):
+            return os.replace(partial, path)
+        time.sleep(seconds)
+    os.replace(partial, path)
 
 
 def _sync_folder(folder: Path) -> None:

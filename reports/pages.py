@@ -1,6 +1,7 @@
 """A run's report, as one self-contained page and as figures."""
 
 import json
+import os
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
@@ -27,6 +28,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["records"] = lambda table: table.to_dict("records")
+    environment.filters["file_name"] = os.path.basename
     for function in (count, describe_data, describe_models, describe_sources):
         environment.globals[function.__name__] = function
     return environment

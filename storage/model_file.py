@@ -8,6 +8,7 @@ import io
 import json
 import mmap
 import struct
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -128,7 +129,7 @@ def read_model(path: Path) -> Model:
                 name: {key: archive.getinfo(f"{name}/{key}.npy") for key in keys}
                 for name, keys in manifest["sections"].items()
             }
-            data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            data = _contents(file)
         classes = tuple(
             CharacterClass(each["label"], each["name"], tuple(each["twins"]))
             for each in manifest["classes"]
@@ -138,6 +139,13 @@ def read_model(path: Path) -> Model:
             raise ValueError("a label is not text")
         sections = _MappedSections(path, data, members)
         return Model(classes, sections, manifest["settings"], tuple(manifest["sources"]))
+
+
+def _contents(file: IO[bytes]) -> memoryview:
+    if sys.platform == "win32":  # there, nobody could replace a model that a program has mapped
+        file.seek(0)
+        return memoryview(file.read())
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def _read_manifest(archive: zipfile.ZipFile) -> Any:

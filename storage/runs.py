@@ -1,5 +1,6 @@
 """What a workspace remembers: its runs, and its verdicts on fonts."""
 
+import os
 import re
 import secrets
 from collections.abc import Iterator
@@ -51,7 +52,8 @@ class SourceRecord(BaseModel):
     """A face, or one side of a set of labelled images."""
 
     name: str
-    family: str
+    family: str  # the key that siblings share
+    family_name: str = ""
     side: str
     glyphs: int
     path: str
@@ -64,7 +66,7 @@ class SkippedRecord(BaseModel):
 
     @property
     def name(self) -> str:
-        return self.path.rpartition("/")[2]
+        return os.path.basename(self.path)
 
 
 class Verdict(BaseModel):

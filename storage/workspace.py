@@ -120,9 +120,9 @@ class Workspace:
             with publish_file(Path(self.url(name)), sync) as file:
                 yield file
             return
-        with tempfile.NamedTemporaryFile() as file:
-            yield file
-            file.flush()
+        with tempfile.TemporaryDirectory() as folder:
+            with open(os.path.join(folder, "upload"), "w+b") as file:
+                yield file
             with self._files() as files:
                 files.put_file(file.name, self.url(name))  # an object store's upload is atomic
         self.discard_local_copy(name)

@@ -2,15 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
 from typing import ParamSpec, TypeVar
+from urllib.parse import urljoin
 
-from prefect import task
+from prefect import get_run_logger, task
 from prefect.artifacts import create_image_artifact, create_link_artifact, create_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.events import emit_event
+from prefect.settings import PREFECT_API_URL
 
 from glyphparts.reports.pictures import contact_sheet, png_uri
 from glyphparts.reports.results import Results
@@ -25,6 +29,7 @@ from glyphparts.storage.shards import Shard
 
 PAGES_VARIABLE = "GLYPHPARTS_PAGES_URL"  # where a browser finds the workspace's pages
 
+_pages: ContextVar[str | None] = ContextVar("pages", default=None)
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -69,10 +74,7 @@ def promote_model(
 def publish_report(runner: Runner, results: Results) -> RunSummary:
     summary = report.publish_report(runner, results)
     record = results.record
-    pages = os.environ.get(PAGES_VARIABLE)
-    link = Path(summary.report).as_uri() if runner.workspace.is_local else summary.report
-    link = f"{pages}/{record.file('report.html')}" if pages else link
-    create_link_artifact(link, "Open the report", f"{record.kind}-report", "The full report")
+    _link_report(record, summary.report, runner.workspace.is_local)
     if summary.results:
         create_table_artifact(list(summary.results), f"{record.kind}-rates", "Per cent right")
     create_table_artifact(
@@ -82,6 +84,26 @@ def publish_report(runner: Runner, results: Results) -> RunSummary:
     for verdict in record.held.values():
         announce("font.held", record, verdict.name)
     return summary
+
+
+@contextmanager
+def pages_served_at(address: str) -> Iterator[None]:
+    """Stands in for PAGES_VARIABLE, in the flows that run inside."""
+    token = _pages.set(address)
+    try:
+        yield
+    finally:
+        _pages.reset(token)
+
+
+def _link_report(record: RunRecord, location: str, is_local: bool) -> None:
+    served = os.environ.get(PAGES_VARIABLE)
+    link = Path(location).as_uri() if is_local else location
+    if pages := served or _pages.get():
+        link = f"{pages}/{record.file('report.html')}"
+    create_link_artifact(link, "Open the report", f"{record.kind}-report", "The full report")
+    address = f", at {urljoin(PREFECT_API_URL.value(), link)}" if served else ""
+    get_run_logger().info("The report is %s%s", location, address)
 
 
 def _show_pictures(results: Results) -> None:

@@ -100,6 +100,7 @@ class PrefectRunner(Runner):
         super().__init__(workspace)
         self._threads = threads
         self._cluster = cluster
+        self._progress: Any = None  # one card for all stages, or they would bury the report's link
 
     def share(self, path: Path) -> InputFile:
         local = super().share(path)
@@ -114,14 +115,18 @@ class PrefectRunner(Runner):
     def _build(self, jobs: Sequence[Job[Any]], advance: Callable[[int], None]) -> None:
         stage = jobs[0].stage
         remote = self._cluster is not None and not stage.local
-        progress = create_progress_artifact(0, description=f"{stage.name}: {len(jobs)} shards")
+        title = f"{stage.name}: {len(jobs)} shards"
+        if self._progress:
+            update_progress_artifact(self._progress, 0, title)
+        else:
+            self._progress = create_progress_artifact(0, description=title)
         shown, built = time.monotonic(), 0
         with closing((self._on_cluster if remote else self._on_threads)(jobs)) as counts:
             for count in counts:
                 advance(count - built)
                 built = count
                 if built == len(jobs) or time.monotonic() > shown + _PROGRESS_SECONDS:
-                    update_progress_artifact(progress, 100 * built / len(jobs))  # type: ignore[arg-type]
+                    update_progress_artifact(self._progress, 100 * built / len(jobs), title)
                     shown = time.monotonic()
 
     def _on_threads(self, jobs: Sequence[Job[Any]]) -> Generator[int, None, None]:

@@ -1,7 +1,7 @@
 """A workspace's files: syncing, locks, and what counts as damage."""
 
 import errno
-import fcntl
+import fcntl  # noqa: TID251
 import io
 import os
 from pathlib import Path
@@ -118,6 +118,6 @@ def test_a_file_url_is_the_local_folder(tmp_path):
 
 @pytest.mark.parametrize("shared", [True, False])
 def test_locks_work_where_flock_is_a_byte_range_lock_as_on_nfs(tmp_path, monkeypatch, shared):
-    monkeypatch.setattr(fcntl, "flock", fcntl.lockf)
+    monkeypatch.setattr("portalocker.portalocker.LOCKER", fcntl.lockf)
     with Workspace.at(tmp_path).lock("in-use", shared=shared):
         assert (tmp_path / "locks" / "in-use").exists()

@@ -108,6 +108,14 @@ def main() -> None:
     except (GlyphpartsError, OSError) as error:
         log.error("error: %s", error)
         sys.exit(_USAGE_STATUS)
+    except ModuleNotFoundError as error:  # as in the light installation
+        if not error.name or error.name.startswith("glyphparts."):
+            raise
+        log.error(
+            "error: this needs the library %s; `pip install glyphparts` adds all that is missing",
+            error.name.partition(".")[0],
+        )
+        sys.exit(_USAGE_STATUS)
     except MemoryError:
         log.error("error: there is not enough memory; fewer --workers need less")
         sys.exit(_USAGE_STATUS)

@@ -45,6 +45,7 @@ class Source:
     family: str  # the key that siblings share; empty for images
     path: Path
     content_hash: str
+    family_name: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,7 +195,7 @@ def cap_classes(runner: Runner, glyphs: GlyphSet, limit: int | None) -> GlyphSet
 
 
 def _face_source(face: Face) -> Source:
-    return Source(face.name, family_key(face.family), face.path, face.content_hash)
+    return Source(face.name, family_key(face.family), face.path, face.content_hash, face.family)
 
 
 def _collect(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from glyphparts.classification import DEFAULT_CROP_METHOD
 from glyphparts.distortions import on_paper
@@ -72,7 +73,7 @@ def admit_fonts(workspace: Workspace, names: Sequence[str] | None) -> list[Verdi
 
 def _is_called(name: str, key: str, verdict: Verdict) -> bool:
     by_name = f"{verdict.name} ".casefold().startswith(f"{name} ".casefold())
-    by_file = verdict.path.rpartition("/")[2] == name.rpartition("/")[2]
+    by_file = Path(verdict.path).name == Path(name).name
     return by_name or by_file or (len(name) >= 6 and key.startswith(name))
 
 

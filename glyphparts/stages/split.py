@@ -128,6 +128,7 @@ def _describe(side: Side, members: Sequence[Member]) -> list[SourceRecord]:
         SourceRecord(
             name=source.name,
             family=source.family,
+            family_name=source.family_name,
             side=side,
             glyphs=count,
             path=printable(source.path),

@@ -1,5 +1,7 @@
 """The rate of each class and of each font."""
 
+import os
+
 import pandas as pd
 
 from glyphparts.reports.results import Evaluation, Results, Section
@@ -24,7 +26,7 @@ def build(results: Results) -> Section | None:
 def _rates(evaluation: Evaluation, key: str) -> pd.DataFrame:
     predictions = evaluation.predictions
     if key == "source":  # an image is its own source, and no font
-        predictions = predictions[~predictions["source"].str.startswith("/")]
+        predictions = predictions[~predictions["source"].map(os.path.isabs).astype(bool)]
     rates = predictions.groupby(key).agg(
         images=("correct", "size"), rate=("correct", "mean"), exact=("exact", "mean")
     )

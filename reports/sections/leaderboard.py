@@ -3,8 +3,10 @@
 import pandas as pd
 
 from glyphparts.reports.charts import make_chart
-from glyphparts.reports.metrics import paired_difference
+from glyphparts.reports.metrics import Estimate, paired_difference
 from glyphparts.reports.results import Evaluation, Results, Section
+
+_NEGLIGIBLE_POINTS = 1
 
 
 def build(results: Results) -> Section | None:
@@ -25,6 +27,14 @@ def build(results: Results) -> Section | None:
     return Section("Leaderboard", {"leaderboard": table}, {"charts": charts})
 
 
+def judge_gap(gap: Estimate, images: int) -> str:
+    if gap.high < 0:
+        return "worse"
+    # Rivals that agree on every image have an interval of no width, so the rule of three bounds it.
+    is_close = max(-gap.low, 300 / images) <= _NEGLIGIBLE_POINTS
+    return "within a point" if is_close else "too little data to tell"
+
+
 def _rank(results: Results, group: list[Evaluation]) -> list[dict[str, object]]:
     ranked = sorted(group, key=lambda each: -each.rate)
     gaps = [paired_difference(each.predictions, ranked[0].predictions) for each in ranked]
@@ -37,6 +47,7 @@ def _rank(results: Results, group: list[Evaluation]) -> list[dict[str, object]]:
             "gap": gap.value,
             "gap_low": gap.low,
             "gap_high": gap.high,
+            "verdict": "best" if place == 1 else judge_gap(gap, len(each.predictions)),
         }
         for place, (each, gap) in enumerate(zip(ranked, gaps, strict=True), 1)
     ]
