@@ -9,11 +9,13 @@ from glyphparts.flows.parameters import (
     Workers,
 )
 from glyphparts.flows.session import conduct
+from glyphparts.inputs.charsets import Characters
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import evaluate_baselines, evaluate_trials
+from glyphparts.stages.evaluate_lines import evaluate_lines, generated_lines
 from glyphparts.stages.report import RunSummary, build_recorded_dataset
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.sweep import plan_trials
+from glyphparts.stages.sweep import network_models, plan_trials
 from glyphparts.storage.runs import RunRecord
 
 
@@ -31,4 +33,10 @@ def _sweep(runner: Runner, config: Config, record: RunRecord) -> Results:
     evaluations = sorted(evaluate_trials(runner, trials), key=lambda each: -each.rate)
     baselines, not_run = evaluate_baselines(runner, config, dataset.test, dataset.train.labels)
     record.models = list(dict.fromkeys(trial.model.name for trial in trials))
-    return Results(record, evaluations + baselines, not_run)
+    lines = []
+    if models := network_models(runner, dataset, config):
+        count = config.lines.tests
+        tests = generated_lines(runner, "test lines", dataset.held_out, count, config.seed)
+        lines = evaluate_lines(runner, models, [tests], Characters())
+        record.models = list(dict.fromkeys([*record.models, *(x.name for x in models.values())]))
+    return Results(record, evaluations + baselines, not_run, lines=lines)

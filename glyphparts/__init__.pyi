@@ -11,6 +11,7 @@ from .api.fonts import survey_fonts as survey_fonts
 from .api.models import load_model as load_model
 from .api.read import LineReader as LineReader
 from .api.read import read as read
+from .api.serve import serve as serve
 from .api.show import show as show
 from .api.spot import Spotter as Spotter
 from .api.spot import spot as spot

@@ -121,7 +121,9 @@ class Config(_ExtractorTables):
     methods: Names = ("words", "single-voting", "class-distance")
     words: WordSettings = WordSettings()
     lines: LineSettings = LineSettings()
-    network: Location | None = None  # "glyphparts", "ppocr" or a folder; by default a base's, or ours
+    network: Location | None = (
+        None  # "glyphparts", "ppocr" or a folder; by default a base's, or ours
+    )
 
     # The papers' methods
     extractor: ExtractorName = "dense"
@@ -236,7 +238,16 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     return {key: anchor(key, value) for key, value in settings.items()}
 
 
-_PATH_KEYS = {"workspace", "models", "fonts", "images", "transcripts", "photographs", "charset", "start"}
+_PATH_KEYS = {
+    "workspace",
+    "models",
+    "fonts",
+    "images",
+    "transcripts",
+    "photographs",
+    "charset",
+    "start",
+}
 _PATH_KEYS |= {"network", "networks"}
 _NAMED_KEYS = {"fonts", "start", "network", "networks"}  # which may also hold names
 

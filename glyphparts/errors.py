@@ -19,3 +19,9 @@ class FontError(GlyphpartsError):
 
 class ImageError(GlyphpartsError):
     """An image that cannot be read. Among other images it gets an error record."""
+
+
+def missing_library(error: ModuleNotFoundError) -> str:
+    """What to do about it, as in the light installation."""
+    name = str(error.name).partition(".")[0]
+    return f"this needs the library {name}; `pip install .` in the project's folder adds them all"

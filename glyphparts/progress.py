@@ -5,10 +5,23 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 log = logging.getLogger("glyphparts")
 
 _one_bar = threading.Lock()
+Watcher = Callable[[str, int, int | None], None]  # is told a title, the steps done, and their total
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching_progress(watcher: Watcher) -> Iterator[None]:
+    """The enclosed work's progress goes to `watcher`, in place of a bar."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 @contextmanager
@@ -16,6 +29,16 @@ def progress_bar(
     title: str, total: int | None, hidden: bool = False
 ) -> Iterator[Callable[[int], None]]:
     """Yield `advance(steps)`. Only a terminal gets a bar, and only the outermost is drawn."""
+    if watcher := _watcher.get():
+        done = 0
+
+        def advance(steps: int) -> None:
+            nonlocal done
+            watcher(title, done := done + steps, total)
+
+        advance(0)
+        yield advance
+        return
     if hidden or not sys.stderr.isatty() or not _one_bar.acquire(blocking=False):
         yield lambda steps: None
         return

@@ -111,7 +111,7 @@ def is_model(path: Path) -> bool:
         return False
 
 
-def read_model(path: Path) -> Model:
+def read_model(path: Path, mapped: bool = True) -> Model:
     """Open a model. A section's checksums are verified when it is first used."""
     if not path.is_file():
         raise ModelError(f"{path}: no such model file; make one with `glyphparts teach`")
@@ -129,7 +129,7 @@ def read_model(path: Path) -> Model:
                 name: {key: archive.getinfo(f"{name}/{key}.npy") for key in keys}
                 for name, keys in manifest["sections"].items()
             }
-            data = _contents(file)
+            data = _contents(file, mapped)
         classes = tuple(
             CharacterClass(each["label"], each["name"], tuple(each["twins"]))
             for each in manifest["classes"]
@@ -141,8 +141,9 @@ def read_model(path: Path) -> Model:
         return Model(classes, sections, manifest["settings"], tuple(manifest["sources"]))
 
 
-def _contents(file: IO[bytes]) -> memoryview:
-    if sys.platform == "win32":  # there, nobody could replace a model that a program has mapped
+def _contents(file: IO[bytes], mapped: bool) -> memoryview:
+    # On Windows, nobody could replace a model that a program has mapped.
+    if not mapped or sys.platform == "win32":
         file.seek(0)
         return memoryview(file.read())
     return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

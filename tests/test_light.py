@@ -94,4 +94,4 @@ def test_any_other_command_says_what_to_install(light, sans_font, tmp_path):
     commands += [["teach", sans_font, "--out", "m"], ["export", "--out", "crops"]]
     done = light(*commands)
     assert done.stdout == "status 2\n" * len(commands), done.stderr
-    assert all("`pip install glyphparts`" in each for each in done.stderr.splitlines())
+    assert all("`pip install .`" in each for each in done.stderr.splitlines())

@@ -1,12 +1,10 @@
 """Read cropped characters."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from glyphparts.api.models import ModelSource, load_model
 from glyphparts.api.reading import Batch, Reader, timed, with_options_of
@@ -23,7 +21,6 @@ from glyphparts.inputs.images import (
     source_pages,
 )
 from glyphparts.registry import look_up
-from glyphparts.workers import one_thread_each, rebound_workers, use_workers, worker_count
 
 _TOP = 4
 _BATCH = 128  # sources that one thread takes at a time
@@ -63,7 +60,6 @@ class Classifier(Reader[Batch, CropResult]):
             for each, wanted in zip(self.model.classes, allowed, strict=True)
         ]
         self._min_confidence, self._workers = min_confidence, workers
-        self._libraries = ThreadpoolController()  # finding them takes far longer than one crop
         twin = {"chars": characters, "min_confidence": min_confidence}
         self._twin = twin if method == DEFAULT_CROP_METHOD and explain is None else None
         self._explainer = None
@@ -77,15 +73,6 @@ class Classifier(Reader[Batch, CropResult]):
 
     def _sources(self, job: Batch) -> list[ImageSource]:
         return [source for _, source in job]
-
-    @contextmanager
-    def _bounded(self, alone: bool) -> Iterator[None]:
-        if alone:
-            with one_thread_each(self._libraries), rebound_workers(self._workers or worker_count()):
-                yield
-        else:
-            with use_workers(self._workers):
-                yield
 
     def _read(self, job: Batch) -> list[CropResult]:
         results: list[CropResult] = []

@@ -21,13 +21,16 @@ ModelSource = Model | str | os.PathLike[str] | None
 _KINDS_OF_JUNK = 4
 
 
-def load_model(source: ModelSource = None) -> Model:
-    """A model file, or the bundled ASCII model when none is named. Raises ModelError."""
+def load_model(source: ModelSource = None, *, mapped: bool = True) -> Model:
+    """A model file, or the bundled ASCII model when none is named. Raises ModelError.
+
+    A file that is not `mapped` is read whole, and may then be overwritten.
+    """
     if isinstance(source, Model):
         return source
     path = BUNDLED_MODEL if source is None else Path(source)
     try:
-        model = read_model(path)
+        model = read_model(path, mapped)
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror}") from error
     _check(model, path, {lexicon.SECTION: _words_fit, templates.SECTION: _templates_fit})

@@ -4,13 +4,15 @@ import inspect
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar
 
+import cv2
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from glyphparts.classification.results import CropResult
 from glyphparts.crew import Crew
@@ -22,6 +24,7 @@ from glyphparts.inputs.images import (
     Sampling,
     is_single_image,
     name_sources,
+    source_pages,
 )
 from glyphparts.lines import calibration, network, words
 from glyphparts.lines.results import ReadResult
@@ -29,7 +32,13 @@ from glyphparts.spotting import templates, text_maps
 from glyphparts.spotting.results import SpotResult
 from glyphparts.storage.model_file import Model
 from glyphparts.words import lexicon
-from glyphparts.workers import thread_map, use_workers, worker_count
+from glyphparts.workers import (
+    one_thread_each,
+    rebound_workers,
+    thread_map,
+    use_workers,
+    worker_count,
+)
 
 Job = TypeVar("Job")
 Result = TypeVar("Result", bound="CropResult | ReadResult | SpotResult")
@@ -64,6 +73,11 @@ class Reader(ABC, Generic[Job, Result]):
             results = list(answers)
         is_one = is_single_image(images) and len(results) == 1 and results[0].time is None
         return results[0] if is_one else results
+
+    def read_now(self, image: ImageSource, most: int | None = None) -> list[Result]:
+        """The first pages of one image, in this thread, for a caller that has its own threads."""
+        pages = islice(source_pages("-", image, self._sampling), most)
+        return [each for page in pages for job in self._jobs([page]) for each in self._read(job)]
 
     def stream(self, images: ImageSources) -> Iterator[Result]:
         """Results in order, in constant memory. A bad image gives a result with an `error`.
@@ -130,8 +144,19 @@ class Reader(ABC, Generic[Job, Result]):
             spread = map if alone else thread_map  # one job has all the workers
             yield (each for results in spread(read, chain(first, jobs)) for each in results)
 
-    def _bounded(self, alone: bool) -> AbstractContextManager[None]:
-        return use_workers(self._workers)
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        cv2.setNumThreads(1)
+        return ThreadpoolController()  # finding them takes longer than reading a line
+
+    @contextmanager
+    def _bounded(self, alone: bool) -> Iterator[None]:
+        if alone and (self._workers is None or self._workers >= 1):
+            with one_thread_each(self._libraries), rebound_workers(self._workers or worker_count()):
+                yield
+        else:
+            with use_workers(self._workers):
+                yield
 
 
 def timed(result: Result, page: Page) -> Result:

@@ -83,7 +83,10 @@ def teach(
     """
     settings, fonts = load_config(config), path_names(fonts)
     if cell is not None or order is not None:
-        fonts, charset = sheets_as_fonts(fonts, cell, order), charset or ("" if chars else "all") or ()
+        fonts, charset = (
+            sheets_as_fonts(fonts, cell, order),
+            charset or ("" if chars else "all") or (),
+        )
     if "methods" not in settings.model_fields_set:
         settings = settings.updated(methods=DEFAULT_CROP_METHOD)
     settings = settings.updated(
@@ -145,7 +148,9 @@ def _on_network(base: Model, name: str, replaces_base: bool) -> Model:
 
 def _ready_made(settings: Config) -> tuple[Model, Config]:
     """The network's own words for lines, and the bundled model's for crops and lone characters."""
-    wanted = resolve_characters(settings.chars, settings.charset or ("ascii",) * (not settings.chars))
+    wanted = resolve_characters(
+        settings.chars, settings.charset or ("ascii",) * (not settings.chars)
+    )
     bundled = without_lines(load_model())
     if not any(wanted.allows(each.label) for each in bundled.classes):
         wanted = replace(wanted, labels=(*wanted.labels, *string.digits))
@@ -168,7 +173,9 @@ def _scratch_runner(workers: int | None) -> Iterator[Runner]:
         yield Runner(Workspace.at(folder), temporary=True)
 
 
-def _build(runner: Runner, settings: Config, base: Model | None) -> tuple[GlyphSet, Model, LineLesson | None]:
+def _build(
+    runner: Runner, settings: Config, base: Model | None
+) -> tuple[GlyphSet, Model, LineLesson | None]:
     if base and not _has_data(settings):
         added = (
             {} if line_words.SECTION in base.sections else teach_templates(runner, base, settings)

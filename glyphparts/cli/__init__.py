@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import typer
 
-from glyphparts.errors import GlyphpartsError
+from glyphparts.errors import GlyphpartsError, missing_library
 
 # Command name -> "module:function" in this package, in the order that --help lists them.
 COMMANDS: dict[str, str] = {
@@ -21,6 +21,7 @@ COMMANDS: dict[str, str] = {
     "classify": "classify:classify",
     "read": "read:read",
     "spot": "spot:spot",
+    "serve": "serve:serve",
     "evaluate": "run:evaluate",
     "sweep": "run:sweep",
     "pretrain": "run:pretrain",
@@ -111,10 +112,7 @@ def main() -> None:
     except ModuleNotFoundError as error:  # as in the light installation
         if not error.name or error.name.startswith("glyphparts."):
             raise
-        log.error(
-            "error: this needs the library %s; `pip install glyphparts` adds all that is missing",
-            error.name.partition(".")[0],
-        )
+        log.error("error: %s", missing_library(error))
         sys.exit(_USAGE_STATUS)
     except MemoryError:
         log.error("error: there is not enough memory; fewer --workers need less")

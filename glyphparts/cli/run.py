@@ -45,7 +45,14 @@ _SHARED = {
 
 
 @with_options(
-    fonts=Fonts, images=Images, lines=Lines, network=Network, methods=Methods, baselines=Baselines, split=Split, **_SHARED
+    fonts=Fonts,
+    images=Images,
+    lines=Lines,
+    network=Network,
+    methods=Methods,
+    baselines=Baselines,
+    split=Split,
+    **_SHARED,
 )
 def run(config: ConfigName = None, as_json: Json = False, **options: Any) -> None:
     """Build a data set and a model, evaluate it, and write a report."""

@@ -31,7 +31,8 @@ def teach(
     ] = None,
     lines: Lines = None,
     cell: Annotated[
-        str | None, Option(metavar="WxH", help="The size of a cell, if the fonts are sprite sheets.")
+        str | None,
+        Option(metavar="WxH", help="The size of a cell, if the fonts are sprite sheets."),
     ] = None,
     order: Annotated[
         str | None,
@@ -109,7 +110,9 @@ def _lesson_summary(lesson: "LineLesson") -> list[str]:
         lines.append(f"Their text was not found in: {_some([x.name for x in lesson.misfits])}.")
     if lesson.error_rate is None:
         return [*lines, "They are too few to estimate an error rate."]
-    before = "" if lesson.earlier_error_rate is None else f" ({lesson.earlier_error_rate}% without them)"
+    before = (
+        "" if lesson.earlier_error_rate is None else f" ({lesson.earlier_error_rate}% without them)"
+    )
     rates = f"character error rate {lesson.error_rate}%{before}, {lesson.exact}% of lines exact"
     return [*lines, f"On held-out lines: {rates}."]
 

@@ -14,7 +14,9 @@ from glyphparts.fonts.sprites import Sprite, ink_of_sheet, read_sheet, write_bit
 from glyphparts.inputs.labels import resolve_listed_path
 from glyphparts.inputs.text import read_text
 
-SIGNATURE = re.compile(rb"BMF\x03|(?:\xef\xbb\xbf)?\s*(?:info |common |<\?xml|<font)|\xff\xfe|\xfe\xff")
+SIGNATURE = re.compile(
+    rb"BMF\x03|(?:\xef\xbb\xbf)?\s*(?:info |common |<\?xml|<font)|\xff\xfe|\xfe\xff"
+)
 _TAG = re.compile(r"""\b(info|common|page|char)\s((?:\s*\w+=(?:"[^"\n]*"+|'[^'\n]*'|[^\s>]*))+)""")
 _ATTRIBUTE = re.compile(r"""(\w+)=(?:"([^"]*)"|'([^']*)'|([^\s/>]*))""")
 _FIELDS = ("id", "x", "y", "width", "height", "xoffset", "yoffset", "xadvance", "page", "chnl")
@@ -29,7 +31,9 @@ def bmfont_as_font(path: Path) -> Path:
         is_binary = path.read_bytes().startswith(b"BMF")
         tags = list(_binary_tags(path.read_bytes()) if is_binary else _text_tags(read_text(path)))
         common, info = dict(tags)["common"], dict(tags).get("info", {})
-        files = {own["id"]: resolve_listed_path(own["file"], path) for x, own in tags if x == "page"}
+        files = {
+            own["id"]: resolve_listed_path(own["file"], path) for x, own in tags if x == "page"
+        }
         sheets = {page: read_sheet(file) for page, file in files.items()}
         inks = {page: ink_of_sheet(each) for page, each in sheets.items()}
         sprites = []

@@ -66,7 +66,12 @@ def write_bitmap_font(name: str, em: int, sprites: Sequence[Sprite]) -> Path:
     family = "".join(each for each in name if each.isprintable() and each != '"')
     properties = [f'FAMILY_NAME "{family}"', 'CHARSET_REGISTRY "ISO10646"', 'CHARSET_ENCODING "1"']
     properties += [f"PIXEL_SIZE {em}", f"FONT_ASCENT {em}", "FONT_DESCENT 0"]
-    lines = ["STARTFONT 2.3", "FONT sprites", f"SIZE {em} 72 72 8", f"FONTBOUNDINGBOX {em} {em} 0 0"]
+    lines = [
+        "STARTFONT 2.3",
+        "FONT sprites",
+        f"SIZE {em} 72 72 8",
+        f"FONTBOUNDINGBOX {em} {em} 0 0",
+    ]
     lines += [f"STARTPROPERTIES {len(properties)}", *properties, "ENDPROPERTIES"]
     by_code = {ord(each.character): each for each in reversed(sprites)}  # the first of two stays
     lines.append(f"CHARS {len(by_code)}")

@@ -1,5 +1,6 @@
 """Which characters to teach, or to allow as answers."""
 
+import os
 import re
 import string
 import unicodedata
@@ -95,7 +96,7 @@ def resolve_characters(
             everything = True
         elif name.lower() in CHARSET_NAMES:
             labels += charset(name.lower())
-        elif not Path(name).exists() and (script := script_characters(name.lower())):
+        elif is_charset_name(name) and (script := script_characters(name.lower())):
             labels, optional = [*labels, *filter(is_visible, script)], optional + script
         else:
             labels += _read_charset(Path(name))
@@ -103,6 +104,12 @@ def resolve_characters(
     if (chars or charsets) and not characters:
         raise UsageError("--chars and --charset name no character")
     return characters
+
+
+def is_charset_name(name: str) -> bool:
+    """Whether it is taken for a name, and so opens no file."""
+    is_script = script_characters(name.lower()) and not os.path.exists(name)
+    return name.lower() in CHARSET_NAMES or bool(is_script)
 
 
 @cache
@@ -144,7 +151,9 @@ def is_visible(label: str) -> bool:
 
 def _read_charset(path: Path) -> list[str]:
     if not path.exists():
-        raise UsageError(f"the charset {path} is not a file, a Unicode script such as cyrillic, or one of {', '.join(CHARSET_NAMES)}")
+        raise UsageError(
+            f"the charset {path} is not a file, a Unicode script such as cyrillic, or one of {', '.join(CHARSET_NAMES)}"
+        )
     if path.suffix.lower() not in (".csv", ".tsv"):
         return list(split_characters(read_text(path)))
     try:

@@ -29,8 +29,11 @@ class Row:
     cells: tuple[str, ...]  # in the order of the wanted columns
 
 
-def read_table(path: Path, columns: Columns) -> list[Row]:
-    """The rows under the header, which may follow a title. Empty rows are left out."""
+def read_table(path: Path, columns: Columns, only: bool = False) -> list[Row]:
+    """The rows under the header, which may follow a title. Empty rows are left out.
+
+    `only` refuses further columns, for a table that is to be written back.
+    """
     lines = io.StringIO(read_text(path)).readlines()
     # The header decides the delimiter. Sniffing would be misled by the labels "," and ";".
     for number, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), 1):
@@ -38,6 +41,8 @@ def read_table(path: Path, columns: Columns) -> list[Row]:
             headings = [_plain(cell) for cell in line.split(delimiter)]
             places = _places(headings, columns)
             if places is not None:
+                if only and len(list(filter(None, headings))) > len(columns):
+                    raise UsageError(f"{path} may have only the columns {','.join(columns)}")
                 body = lines[number:] if len(headings) > 1 else _quote_lone(lines[number:])
                 rows = _parse_rows(path, body, delimiter, first_line=number + 1)
                 return list(_select(path, rows, headings, places))

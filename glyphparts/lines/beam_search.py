@@ -20,7 +20,9 @@ NEGLIGIBLE = 1e-4  # beside the best path
 _DROPPED_INK = 0.02  # on top of the network's own doubt: a grammar must not explain ink away
 _DROPPED_SPACE = 0.01
 _LOOK_ALIKE = 0.1  # that a shape is the look-alike which the grammar wants
-_SHAPES = "0OoОоΟο 1Il|ІΙ -−–— '’‘ \"”“ 3З CcСс Ss Uu Vv Ww XxХхΧ ZzΖ AАΑ BВΒ EЕΕ HНΗ KКΚ MМΜ PРΡ TТΤ"
+_SHAPES = (
+    "0OoОоΟο 1Il|ІΙ -−–— '’‘ \"”“ 3З CcСс Ss Uu Vv Ww XxХхΧ ZzΖ AАΑ BВΒ EЕΕ HНΗ KКΚ MМΜ PРΡ TТΤ"
+)
 _SHAPES += " aа eе pр yу"
 _BEAM = 12
 

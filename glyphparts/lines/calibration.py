@@ -41,7 +41,9 @@ class Calibration(NamedTuple):
         for _ in range(300):
             errors = 0.5 + 0.5 * np.tanh(rows @ values / 2) - np.array(right, np.float64)
             values -= inverse @ (rows.T @ errors + stiffness @ (values - start))
-        return Calibration(max(round(float(values[0]), 3), _LEAST_SLOPE), round(float(values[1]), 3))
+        return Calibration(
+            max(round(float(values[0]), 3), _LEAST_SLOPE), round(float(values[1]), 3)
+        )
 
     def arrays(self) -> Section:
         return {"platt": np.array(self)}

@@ -91,7 +91,11 @@ class LineReader:
             # From the first straightened look that the text fills, so that errors do not add up.
             seen = [each for each in looks if each.band] or looks
             source = next((each for each in seen[1:] if each.fill > _STRAIGHTENED), seen[-1])
-            if source.band is None or self._is_settled(looks, evidence) or best.legibility < hopeless:
+            if (
+                source.band is None
+                or self._is_settled(looks, evidence)
+                or best.legibility < hopeless
+            ):
                 break
             looks.append(self._look(image, source.band.tightened(source.frame, stretch, margin)))
             best, evidence = _choose(looks)

@@ -62,7 +62,10 @@ def _evidence(lattice: Lattice, stretch: Stretch, candidates: list[Stretch]) -> 
             rivals = max(rivals, odds * min(other.match.fit, 1) / min(match.fit, 1))
         elif other is not stretch and other.match.fit > 2 * match.fit:
             misfit = max(misfit, odds)  # a part of it fits without being forced
-    beside = lattice.characters[stretch.first - 1 : stretch.first] + lattice.characters[stretch.end :][:1]
+    beside = (
+        lattice.characters[stretch.first - 1 : stretch.first]
+        + lattice.characters[stretch.end :][:1]
+    )
     apart = math.prod(_BESIDE_UNKNOWN for each in beside if each.label == UNKNOWN)
     against = math.exp(-match._replace(misfit=misfit).evidence) + rivals + 1 / apart - 1
     return log_odds(1, against)

@@ -39,7 +39,9 @@ def find_files(source: str) -> Files:
 
     recogniser = last("rec") or (graphs[0] if len(graphs) == 1 else None)
     if recogniser is None:
-        raise UsageError(f"{source} has no recogniser: an .onnx file or folder with rec in its name")
+        raise UsageError(
+            f"{source} has no recogniser: an .onnx file or folder with rec in its name"
+        )
     listing = recogniser.with_suffix(".yml")
     return Files(recogniser, last("det"), listing if listing.is_file() else None)
 

@@ -24,7 +24,9 @@ def import_recogniser(path: Path, listing: Path | None) -> Section:
         model = onnx.load_model_from_string(path.read_bytes())
         makers = {name: node for node in model.graph.node for name in node.output}
         constants = {each.name: each for each in model.graph.initializer}
-        constants |= {x.output[0]: x.attribute[0].t for x in makers.values() if x.op_type == "Constant"}
+        constants |= {
+            x.output[0]: x.attribute[0].t for x in makers.values() if x.op_type == "Constant"
+        }
 
         def source(name: str) -> str:
             while name in makers and makers[name].op_type in ("Identity", "Softmax"):

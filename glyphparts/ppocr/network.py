@@ -57,7 +57,9 @@ class PaddleNetwork:
         band[:, [SLANT, OFFSET]] *= narrowing
         band[:, LOG_WIDTH] += np.log(narrowing)
         parts = self._describe(picture)[:count]
-        return Steps(frame._replace(width=count * STEP), resize(strip, count * STEP, HEIGHT), parts, band)
+        return Steps(
+            frame._replace(width=count * STEP), resize(strip, count * STEP, HEIGHT), parts, band
+        )
 
     def _describe(self, picture: Pixels) -> Floats:
         planes = np.zeros((1, 3, _ROWS, picture.shape[1] + _PADDING), np.float32)

@@ -36,7 +36,10 @@ class BoxFitter:
     ) -> tuple[list[Character], Reals]:
         """The characters in their fitted boxes, and how well each template agrees, or 0."""
         quads, agreements = quads_of_characters(characters), np.zeros(len(characters))
-        sizes, rows = longest_sides(quads), np.array([self.template_of(x.label) for x in characters])
+        sizes, rows = (
+            longest_sides(quads),
+            np.array([self.template_of(x.label) for x in characters]),
+        )
         tried = np.flatnonzero((sizes >= _SMALLEST) & (rows >= 0))
         if len(tried):
             colours = _sample(pyramid, quads[tried], sizes[tried])

@@ -1,6 +1,5 @@
 """The default spotter: propose, straighten, judge, fit, hear the neighbours, select."""
 
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -80,7 +79,9 @@ class _Search:
         levels: list[Groups] = []
         recognised: list[Groups] = []
         fitted = []
-        candidates = find_candidates(self.pyramid, self.settled, self.is_open, self.spotter.options.min_size)
+        candidates = find_candidates(
+            self.pyramid, self.settled, self.is_open, self.spotter.options.min_size
+        )
         while groups := self._timed("propose")(next)(candidates, None):
             for known in recognised:
                 groups = without_repeats(groups, known)

@@ -56,7 +56,9 @@ class Detector:
             found = ribbons_through(list(_cores(maps)))
             ribbons += [each.scaled(2**depth) for each in found if least <= each.height <= most]
         if self._paddle:  # ours then adds only what it is sure of
-            ribbons = self._paddle(pyramid) + [each for each in ribbons if each.score > _BESIDE_PADDLE]
+            ribbons = self._paddle(pyramid) + [
+                each for each in ribbons if each.score > _BESIDE_PADDLE
+            ]
         return Detected(ribbons, prints)
 
     def _maps(self, level: Pixels, coarser: list[Pixels]) -> Floats:

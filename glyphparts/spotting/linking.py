@@ -35,7 +35,10 @@ def _link(lines: list[Line], vertical: bool) -> list[Line]:
     sizes = np.array([np.quantile(longest_sides(each), 0.8) for each in quads])
     able = np.array([vertical or not each.vertical for each in lines])
     one, other = near_pairs(lasts.mean(axis=1), 3.5 * sizes, firsts.mean(axis=1))
-    behind, ahead = edges_of(lasts[one])[:, int(vertical)], edges_of(firsts[other])[:, int(vertical)]
+    behind, ahead = (
+        edges_of(lasts[one])[:, int(vertical)],
+        edges_of(firsts[other])[:, int(vertical)],
+    )
     way, size = unit(unit(behind) + unit(ahead)), np.maximum(sizes[one], sizes[other])
     step = firsts[other].mean(axis=1) - lasts[one].mean(axis=1)
     gaps = ((step - (behind + ahead) / 2) * way).sum(axis=1) / size

@@ -32,7 +32,10 @@ def merged(lines: Sequence[Fitted], lone: Sequence[Fitted]) -> tuple[list[Line |
     sizes, other_sizes = longest_sides(quads), longest_sides(others)
     own = _strength(read, np.concatenate([each.agreements for each in lines]))
     theirs = _strength(found, np.concatenate([each.agreements for each in lone]))
-    pairs = {*zip(*_within(quads, others), strict=True), *zip(*_within(others, quads)[::-1], strict=True)}
+    pairs = {
+        *zip(*_within(quads, others), strict=True),
+        *zip(*_within(others, quads)[::-1], strict=True),
+    }
     rivals: list[list[int]] = [[] for _ in read]
     for i, j in sorted(pairs):
         rivals[i].append(j)
@@ -46,7 +49,9 @@ def merged(lines: Sequence[Fitted], lone: Sequence[Fitted]) -> tuple[list[Line |
     used, start = set[int](), 0
     for line, _ in lines:
         span = range(start, start := start + len(line.characters))
-        disputed = [any(wins[j] and found[j].label != read[i].label for j in rivals[i]) for i in span]
+        disputed = [
+            any(wins[j] and found[j].label != read[i].label for j in rivals[i]) for i in span
+        ]
         if 2 * sum(disputed) >= len(span):
             kept.append(None)
             continue

@@ -73,7 +73,9 @@ def _least_size(records: Records, scale: int) -> Floats:
     return np.where(crisp, np.float32(4), np.float32(10 if scale > 1 else 8))
 
 
-def find_candidates(pyramid: Pyramid, settled: Settled, is_open: OpenPlaces | None, min_size: float) -> Iterator[Groups]:
+def find_candidates(
+    pyramid: Pyramid, settled: Settled, is_open: OpenPlaces | None, min_size: float
+) -> Iterator[Groups]:
     """Level by level, each time heeding what has been settled since the last."""
     excess = np.log2(pyramid.levels[0].size / 3 / _MODEST_IMAGE)
     for depth in pyramid.search_order():

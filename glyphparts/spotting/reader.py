@@ -127,7 +127,9 @@ class SceneReader:
             on_print = np.zeros(len(points), bool)
             for coarser, chances in enumerate(detected.prints[depth : depth + 3]):
                 x, y = (points // (text_maps.CELL << coarser)).T
-                on_print |= chances[y.clip(max=len(chances) - 1), x.clip(max=chances.shape[1] - 1)] > _PRINT
+                on_print |= (
+                    chances[y.clip(max=len(chances) - 1), x.clip(max=chances.shape[1] - 1)] > _PRINT
+                )
             return on_print & ~settled.cover(points << depth)
 
         return is_open

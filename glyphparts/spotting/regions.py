@@ -52,7 +52,11 @@ class RegionReader:
         if not _explain(lines, inner):  # as when characters are scattered, turned or in columns
             spotted = within(self._scenes.read(window)[0])
             if _evidence(spotted) > _evidence(lines):
-                lines = within(self._scenes.read(window, self._grammar)[0]) if self._grammar else spotted
+                lines = (
+                    within(self._scenes.read(window, self._grammar)[0])
+                    if self._grammar
+                    else spotted
+                )
                 return Region(box, tuple(lines))
         if self._grammar and (reader := self._scenes.lines):
             lines = within(x for each in rows for x in reader.stretches(each, self._grammar))

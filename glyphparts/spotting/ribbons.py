@@ -56,7 +56,10 @@ class Ribbon:
     def edges(self, margin: float = 0.0, ends: float = 0.0) -> Reals:
         """(P, 4) as a `Frame` has them. Margins are in heights, on each side."""
         tangents = self.tangents
-        middle = self.middle + tangents * (ends * self.heights * np.linspace(-1, 1, len(tangents)))[:, None]
+        middle = (
+            self.middle
+            + tangents * (ends * self.heights * np.linspace(-1, 1, len(tangents)))[:, None]
+        )
         down = tangents[:, ::-1] * (-1, 1) * (self.heights * (1 + 2 * margin))[:, None]
         return np.column_stack([middle, down])
 

@@ -53,7 +53,9 @@ class Sighting:
             "strokes": 1 - len(letters) / len(characters),
             "unknown": 1 - len(known) / max(len(letters), 1),
             "alone": len(characters) == 1,
-            "reach": min(math.hypot(*sizes) / math.hypot(self.ribbon.length, self.ribbon.height), 1),
+            "reach": min(
+                math.hypot(*sizes) / math.hypot(self.ribbon.length, self.ribbon.height), 1
+            ),
             "size": math.log(min(self.ribbon.height, 24) / 24),
             "turned": abs(characters[0].angle) > 45 or self.line.vertical,
         }
@@ -142,7 +144,9 @@ class RibbonReader:
             if math.degrees(abs(math.atan2(y, x))) <= self._options.max_angle + 3:
                 yield self._lines(picture, frame_of(way), _HOPELESS), _same
 
-    def _read_column(self, window: Pixels, ribbon: Ribbon) -> tuple[Reading, Callable[[Line], Line]]:
+    def _read_column(
+        self, window: Pixels, ribbon: Ribbon
+    ) -> tuple[Reading, Callable[[Line], Line]]:
         frame = Frame.along(ribbon.edges(0.2, _ENDS), columns.SIDE)
         stacked = columns.restack(frame.cut(to_grey(window), columns.SIDE)[::-1].T)
 
@@ -183,7 +187,9 @@ def outline_of(quads: Reals) -> Reals:
     width, height = (np.einsum("nkd,nd->nk", offsets, x).max(axis=1) for x in (along, across))
     middles[[0, -1]] += along[[0, -1]] * (width[[0, -1]] * (-1, 1))[:, None]
     reach = across * np.maximum(height, np.median(height))[:, None]
-    return np.concatenate([middles - reach, (middles + reach)[::-1]]) if len(quads) > 1 else quads[0]
+    return (
+        np.concatenate([middles - reach, (middles + reach)[::-1]]) if len(quads) > 1 else quads[0]
+    )
 
 
 def _merit(line: Line, ribbon: Ribbon) -> float:

@@ -17,7 +17,10 @@ class Logistic(NamedTuple):
         return 0.5 + 0.5 * math.tanh(odds / 2)
 
     def arrays(self) -> Section:
-        return {"evidence": np.array([*self.weights]), "weights": np.array([*self.weights.values()])}
+        return {
+            "evidence": np.array([*self.weights]),
+            "weights": np.array([*self.weights.values()]),
+        }
 
     @staticmethod
     def from_arrays(arrays: Section) -> "Logistic":

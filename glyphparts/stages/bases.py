@@ -16,7 +16,9 @@ _JUNK = -1
 def without_lines(model: Model) -> Model:
     """Its line words can then be taught anew, from its templates."""
     dropped = {each.SECTION for each in (network, words, calibration, text_maps)}
-    return replace(model, sections={x: own for x, own in model.sections.items() if x not in dropped})
+    return replace(
+        model, sections={x: own for x, own in model.sections.items() if x not in dropped}
+    )
 
 
 def with_only(model: Model, characters: Characters) -> Model:
@@ -28,6 +30,8 @@ def with_only(model: Model, characters: Characters) -> Model:
     rows = wanted[kept["classes"]]
     kept = {key: array if key == "pixels" else array[rows] for key, array in kept.items()}
     kept["classes"] = moved[kept["classes"]]
-    classes = tuple(each for each, is_wanted in zip(model.classes, wanted, strict=True) if is_wanted)
+    classes = tuple(
+        each for each, is_wanted in zip(model.classes, wanted, strict=True) if is_wanted
+    )
     sections = {**model.sections, lexicon.SECTION: known, templates.SECTION: kept}
     return replace(model, classes=classes, sections=sections)

@@ -21,7 +21,9 @@ from glyphparts.storage.shards import Shard
 from glyphparts.words import lexicon
 
 # The ones that can be added to
-BASE_SECTIONS = frozenset(each.SECTION for each in (lexicon, templates, network, words, calibration, text_maps))
+BASE_SECTIONS = frozenset(
+    each.SECTION for each in (lexicon, templates, network, words, calibration, text_maps)
+)
 
 _NUMBERED_NAMES = ("cid", "gid", "glyph", "aj", "afii", "uni", "u", "g", "index")
 

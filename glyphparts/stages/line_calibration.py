@@ -35,7 +35,12 @@ _MOST_FACES = 18
 
 @stage("line-calibration", format=ARRAYS, holds_gil=True)
 def calibrate_lines(
-    classes: Shard[Model], sections: Mapping[str, Shard[Section]], trials: Shard[Section] | None, count: int, fold_case: bool, seed: int
+    classes: Shard[Model],
+    sections: Mapping[str, Shard[Section]],
+    trials: Shard[Section] | None,
+    count: int,
+    fold_case: bool,
+    seed: int,
 ) -> Section:
     """`sections` add to those of `classes`, so that it has templates, line words and a network.
 
@@ -47,7 +52,10 @@ def calibrate_lines(
         return arrays
     own = trials.read()
     right = (own["texts"] == own["after"]).tolist()
-    return {**arrays, **Calibration.from_arrays(arrays).fitted(own["evidence"].tolist(), right).arrays()}
+    return {
+        **arrays,
+        **Calibration.from_arrays(arrays).fitted(own["evidence"].tolist(), right).arrays(),
+    }
 
 
 def calibrate(model: Model, count: int, fold_case: bool, seed: int) -> Section:

@@ -143,7 +143,10 @@ def _shaped_jobs(
             count = each * sum(script_of(label) == script for label in labels)
             parts = max(round(count / _CHARACTERS_PER_SHARD), 1)
             size = math.ceil(count / parts)
-            jobs += [sample_shaped_lines(graph, face, labels, script, size, (seed, i)) for i in range(parts)]
+            jobs += [
+                sample_shaped_lines(graph, face, labels, script, size, (seed, i))
+                for i in range(parts)
+            ]
     return jobs
 
 
@@ -169,12 +172,19 @@ def sample_lines(
 ) -> pa.Table:
     dice = Dice(int(fingerprint([faces, seed]), 16))
     lines = generate_lines([read_glyphs(each) for each in faces], TEACHING_MIX, dice)
-    return _sample_table(describe_lines(lines, characters, network.open_network(graph.read()), dice))
+    return _sample_table(
+        describe_lines(lines, characters, network.open_network(graph.read()), dice)
+    )
 
 
 @stage("line-samples", format=Parquet(SAMPLES, bulky=True), holds_gil=True)
 def sample_shaped_lines(
-    graph: Shard[Section], face: SharedFace, labels: str, script: str, characters: int, seed: tuple[int, int]
+    graph: Shard[Section],
+    face: SharedFace,
+    labels: str,
+    script: str,
+    characters: int,
+    seed: tuple[int, int],
 ) -> pa.Table:
     """In a script whose letters join or carry marks, which only the font file can set."""
     from glyphparts.synthesis.syllables import Syllables  # slow to import
@@ -190,7 +200,9 @@ def sample_shaped_lines(
     except FontError as error:
         raise Provisional(_sample_table([])) from error
     lines = shaped_lines(ShapedFace(dict(zip(texts, shaped, strict=False)), _SHAPED_EM), dice)
-    return _sample_table(describe_lines(lines, characters, network.open_network(graph.read()), dice))
+    return _sample_table(
+        describe_lines(lines, characters, network.open_network(graph.read()), dice)
+    )
 
 
 def _sample_table(samples: Iterable[Sample]) -> pa.Table:

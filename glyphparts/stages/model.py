@@ -43,9 +43,13 @@ def build_taught_model(
     classes = _classes(runner, train, known)
     class_of = class_numbers(classes.read().classes)
     if base and not train.members:
-        sections |= {x.SECTION: runner.run_one(keep_section(base, x.SECTION)) for x in (lexicon, templates)}
+        sections |= {
+            x.SECTION: runner.run_one(keep_section(base, x.SECTION)) for x in (lexicon, templates)
+        }
     else:
-        sections[lexicon.SECTION] = build_words(runner, train, class_of, config.words, config.seed, base)
+        sections[lexicon.SECTION] = build_words(
+            runner, train, class_of, config.words, config.seed, base
+        )
         sections[templates.SECTION] = runner.run_one(choose_templates(train.shards, class_of, base))
     sections = _calibrated(runner, classes, sections, config, lines and lines.arrays)
     sections |= build_reference_sections(runner, train.shards, class_of, config)
@@ -101,15 +105,23 @@ def upgrade_shard(runner: Runner, model: Shard[Model]) -> Shard[Model]:
 def teach_templates(runner: Runner, model: Model, config: Config) -> dict[str, Shard[Section]]:
     """The line sections for a model that has none."""
     base, folds = adopt_model(runner, model), bool(model.settings.get("fold_case"))
-    sections, _ = build_line_sections(runner, GlyphSet(), config.network, config.lines, folds, config.seed, base)
+    sections, _ = build_line_sections(
+        runner, GlyphSet(), config.network, config.lines, folds, config.seed, base
+    )
     return _calibrated(runner, base, sections, config.model_copy(update={"fold_case": folds}))
 
 
 def _calibrated(
-    runner: Runner, classes: Shard[Model], sections: dict[str, Shard[Section]], config: Config, trials: Shard[Section] | None = None
+    runner: Runner,
+    classes: Shard[Model],
+    sections: dict[str, Shard[Section]],
+    config: Config,
+    trials: Shard[Section] | None = None,
 ) -> dict[str, Shard[Section]]:
     needed = {name: each for name, each in sections.items() if name != lexicon.SECTION}
-    job = calibrate_lines(classes, needed, trials, config.lines.calibration_lines, config.fold_case, config.seed)
+    job = calibrate_lines(
+        classes, needed, trials, config.lines.calibration_lines, config.fold_case, config.seed
+    )
     return sections | {calibration.SECTION: runner.run_one(job)}
 
 

@@ -42,6 +42,15 @@ def plan_trials(runner: Runner, dataset: Dataset, config: Config) -> list[Trial]
     ]
 
 
+def network_models(runner: Runner, dataset: Dataset, config: Config) -> dict[str, Shard[Model]]:
+    """A model on each line network that the sweep names. They differ only in how they read lines."""
+    plain = config.updated(methods=[DEFAULT_CROP_METHOD])
+    return {
+        Path(name).name: build_model(runner, dataset.train, plain.updated(network=name))
+        for name in config.sweep.networks or filter(None, [config.network])
+    }
+
+
 def _built_variants(
     runner: Runner, train: GlyphSet, config: Config, size: str
 ) -> Iterator[Variant]:

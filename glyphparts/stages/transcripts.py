@@ -19,7 +19,7 @@ from glyphparts.inputs.text import normalised
 from glyphparts.lines import network, words
 from glyphparts.lines.reader import LineReader
 from glyphparts.lines.words import LineWords
-from glyphparts.progress import log
+from glyphparts.progress import log, progress_bar
 from glyphparts.spotting import text_maps
 from glyphparts.spotting.detection import Detector
 from glyphparts.stages.dataset import GlyphSet, Member, Source, image_set_name
@@ -42,7 +42,7 @@ from glyphparts.storage.shards import Shard, fingerprint
 from glyphparts.transcripts.cutting import cut_characters
 from glyphparts.transcripts.forced_alignment import Aligner
 from glyphparts.transcripts.learning import Learner
-from glyphparts.transcripts.lesson import Teacher, Transcript, split_lines
+from glyphparts.transcripts.lesson import STEPS, Teacher, Transcript, split_lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,10 @@ def teach_transcripts(
     with runner.measure("catalogue"):
         listed = {Path(each): _listed(Path(each)) for each in config.transcripts}
     batches = list(batch_images(each for images in listed.values() for each in images))
-    images, pictures = [x for each in batches for x in each], runner.run(list(map(load_images, batches)))
+    images, pictures = (
+        [x for each in batches for x in each],
+        runner.run(list(map(load_images, batches))),
+    )
     errors = [error for each in pictures for error in read_errors(each)]
     unreadable = {image.path: error for image, error in zip(images, errors, strict=True) if error}
     for path, error in unreadable.items():
@@ -91,11 +94,15 @@ def teach_transcripts(
     if not any(each.label.strip() for each in images):
         raise UsageError("--lines names no readable image that has a text")
     settings = config.fold_case, config.glyph_size, config.seed
-    learned = runner.run_one(learn_transcripts(pictures, sections, generated, classes, base, *settings))
+    learned = runner.run_one(
+        learn_transcripts(pictures, sections, generated, classes, base, *settings)
+    )
     arrays = learned.read()
     misfits = [images[row] for row in arrays["misfits"].tolist()]
     for each in sorted(misfits, key=lambda each: each.path):
-        log.warning("left out %s: %r was not found in it; is it mislabelled?", each.path, each.label)
+        log.warning(
+            "left out %s: %r was not found in it; is it mislabelled?", each.path, each.label
+        )
     sources = [
         Source(image_set_name(origin), "", origin.absolute(), fingerprint(list(batch_images(own))))
         for origin, own in listed.items()
@@ -144,7 +151,10 @@ def learn_transcripts(
     seed: int,
 ) -> Section:
     graph, known = sections[network.SECTION].read(), classes.read()
-    start, pretrained = LineWords.from_arrays(sections[words.SECTION].read()), pretrained_words(graph)
+    start, pretrained = (
+        LineWords.from_arrays(sections[words.SECTION].read()),
+        pretrained_words(graph),
+    )
     fold = fold_label if fold_case else str
     pretrained = pretrained.renamed({each: fold(each) for each in pretrained.labels.tolist()})
     labels = set(start.labels.tolist())
@@ -160,9 +170,12 @@ def learn_transcripts(
         return LineReader(model, Characters()) if "".join(own.labels.tolist()).strip() else None
 
     opened = network.open_network(graph)
-    learner = Learner(start, len(base_words(base) or ()), pretrained, read_line_samples(generated), seed)
+    learner = Learner(
+        start, len(base_words(base) or ()), pretrained, read_line_samples(generated), seed
+    )
     detector = Detector(sections[text_maps.SECTION].read())
-    lesson = Teacher(opened, detector, learner, open_reader)(transcripts)
+    with progress_bar("transcripts", STEPS) as advance:
+        lesson = Teacher(opened, detector, learner, open_reader)(transcripts, advance)
     new = {x for each in lesson.matches for x in each.labels if x.strip()} - labels
     glyphs = cut_characters(lesson.matches, new, opened, Aligner(lesson.words), glyph_size)
     if not (glyphs or known.classes):
@@ -177,7 +190,9 @@ def learn_transcripts(
         "evidence": np.array([each.evidence for each in trials], np.float32),
         "cut-labels": np.array([each.label for each in glyphs], np.str_),
         "cut-shapes": np.array([each.ink.shape for each in glyphs], np.int32),
-        "cut-pixels": np.concatenate([np.zeros(0, np.uint8), *(each.ink.ravel() for each in glyphs)]),
+        "cut-pixels": np.concatenate(
+            [np.zeros(0, np.uint8), *(each.ink.ravel() for each in glyphs)]
+        ),
     }
 
 

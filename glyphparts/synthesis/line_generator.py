@@ -85,7 +85,9 @@ class LineGenerator:
             conditions = Conditions(harshness=0.3, overlaid=True, fewest_pixels=5.5 * detail)
         else:
             loose, display = dice.chance(mix.loose), dice.chance(mix.displays)
-            conditions = Conditions(loose, display=display, fewest_pixels=(6.2 + 3 * display) * detail)
+            conditions = Conditions(
+                loose, display=display, fewest_pixels=(6.2 + 3 * display) * detail
+            )
         cut = self._cut(line) if not joined and dice.chance(0.12) else (0, 0)
         small = 0.3 if conditions.display else 0.08
         if len(text) > 3 and text[-1].isdigit() and not joined and dice.chance(small):

@@ -137,7 +137,9 @@ def shrunk(line: SetLine, factor: int, dice: Dice) -> SetLine:
     """With the baseline on a pixel's edge. Subpixels, once grey, smear the ink sideways."""
     (rows, columns), above = line.ink.shape, -round(line.baseline) % factor
     before = dice.randrange(factor)
-    ink = np.pad(line.ink, ((above, -(rows + above) % factor), (before, -(columns + before) % factor)))
+    ink = np.pad(
+        line.ink, ((above, -(rows + above) % factor), (before, -(columns + before) % factor))
+    )
     ink = cast(Pixels, cv2.blur(ink, (dice.choice((1, 3)), 1)))
     ink = resize(ink, ink.shape[1] // factor, len(ink) // factor)
     spans, baseline = (line.spans + before) / factor, (line.baseline + above) / factor

@@ -45,7 +45,12 @@ class View:
 
 
 def choose_view(
-    length: float, room: tuple[float, float], loose: bool, height: int, dice: Dice, sides: float = 0.6
+    length: float,
+    room: tuple[float, float],
+    loose: bool,
+    height: int,
+    dice: Dice,
+    sides: float = 0.6,
 ) -> View:
     """`length` is the text's, in its heights, and `room` the most margin at each end.
 

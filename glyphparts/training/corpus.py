@@ -57,7 +57,20 @@ _OTHER_SCRIPTS = {
 
 # Each w, W and U is a word in some case, n a number, # digits, and ¤ the end of a name.
 _SCREEN_FORMS = (
-    *("W w", "w w", "W w,", "w w.", "W W", "w w?", "w w!", "w, w", "w. W", "w; w", "w (w)", 'w "w"'),
+    *(
+        "W w",
+        "w w",
+        "W w,",
+        "w w.",
+        "W W",
+        "w w?",
+        "w w!",
+        "w, w",
+        "w. W",
+        "w; w",
+        "w (w)",
+        'w "w"',
+    ),
     *("W: n", "W: w", "W n", "U n", "n w", "W n (n)", "w = n", "W #/#", "(#%)", "#% w", "#.#%"),
     *("w/w", "w-w", "w_w", "w-#.¤", "w.¤", "/w/w.¤", "w@w.¤", "://w.¤/", "w\\w", "w(n);", "w#"),
     *("20#-#-#", "#/#/#", "#:#", "#:#:#", "$#,##", "€#.#", "£#,##.#", "¥#,##", "-#.#", "n n"),

@@ -22,7 +22,7 @@ _CLUSTERED_VIEWS = 3  # of each line
 import json
 import os
 
-P = dict(count=1, passes=3, replay=0.5) | json.loads(os.environ.get('P', '{}'))
+P = dict(count=1, passes=3, replay=0.5) | json.loads(os.environ.get("P", "{}"))
 
 Views = Sequence[Sample]  # of one line
 

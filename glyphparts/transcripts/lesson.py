@@ -25,6 +25,7 @@ from glyphparts.transcripts.views import describe_views
 from glyphparts.workers import thread_map
 
 _FOLDS = 4
+STEPS = _FOLDS + 2
 _CHARACTERS, _MOST_VIEWS = 40_000, 60  # of all views together, and views of one line
 _MISFIT = 0.55  # from which a transcript is taken for another image's
 _LEAST_EXCESS = 0.2  # over the usual misfit, which is high while a new script is being learned
@@ -73,7 +74,8 @@ class Teacher:
     learn: Learner
     open_reader: Callable[[LineWords], LineReader | None]  # None for words of no character
 
-    def __call__(self, transcripts: Sequence[Transcript]) -> Lesson:
+    def __call__(self, transcripts: Sequence[Transcript], advance: Callable[[int], None]) -> Lesson:
+        """`advance` is called for all of `STEPS` but the last."""
         rows = [
             _Row(number, each.lines, candidates)
             for number, (each, candidates) in enumerate(
@@ -84,6 +86,7 @@ class Teacher:
         count = int(np.clip(_CHARACTERS / (len(labels) + 1), 2, _MOST_VIEWS))
         align = Aligner(self.learn.first_guess(set(labels)))
         self._describe(rows, [row.matched(align) for row in rows], count)
+        advance(1)
         fitting = _fitting(rows)
         folds = [rows[first::_FOLDS] for first in range(min(_FOLDS, len(rows)))]
 
@@ -92,6 +95,7 @@ class Teacher:
             words = self.learn([views for row in others for views in row.views])
             align = Aligner(self.learn.first_guess(set(labels), words))
             matches = [row.matched(align) for row in fold]
+            advance(1)
             return matches, list(self._trials(fold, matches, words)) if others else []
 
         held = list(thread_map(hold_out, folds))

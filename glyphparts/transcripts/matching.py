@@ -37,7 +37,9 @@ def match_lines(
     is_one_line = candidates[0].is_whole_image and candidates[0].sights[0].fill > _LEGIBLE_FILL
     matches = []
     for place, labels in enumerate(lines):
-        found = [[align(each, labels) for each in sights] for sights in seen[: None if labels else 1]]
+        found = [
+            [align(each, labels) for each in sights] for sights in seen[: None if labels else 1]
+        ]
         totals = np.array([min(each.total for each in own) for own in found])
         if len(lines) > 1:  # of use while the words cannot yet tell the lines apart
             totals += _ORDER * len(labels) * np.abs(heights - place / (len(lines) - 1))
@@ -48,7 +50,9 @@ def match_lines(
     return matches
 
 
-def _match(labels: Sequence[str], candidate: Candidate, number: int, found: Sequence[Alignment]) -> Match:
+def _match(
+    labels: Sequence[str], candidate: Candidate, number: int, found: Sequence[Alignment]
+) -> Match:
     ranked = sorted(zip(found, candidate.sights, strict=True), key=lambda each: each[0].total)
     best, sight = ranked[0]
     match = partial(Match, labels, candidate.picture)

@@ -55,6 +55,8 @@ def _worn(strip: Pixels, dice: Dice) -> Pixels:
         if dice.chance(0.5):
             coarse = rng.standard_normal((height // cell + 1, width // cell + 1), np.float32)
             field = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
-            worn += dice.uniform(0, most) * contrast * (field if worn.ndim == 2 else field[..., None])
+            worn += (
+                dice.uniform(0, most) * contrast * (field if worn.ndim == 2 else field[..., None])
+            )
     worn -= min(worn.min(), 0)
     return cast(Pixels, (worn * (255 / max(worn.max(), 255))).astype(np.uint8))

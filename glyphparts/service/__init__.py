@@ -1,0 +1,1 @@
+"""The HTTP service, and its page for correcting readings and teaching from them."""
