@@ -13,7 +13,7 @@ from benchmarks.harness import Bench, NotRun
 from benchmarks.processes import cpu_clock
 from benchmarks.table import Table
 from glyphparts.fonts.render import read_faces, render_glyphs
-from glyphparts.inputs.charsets import Characters
+from glyphparts.inputs.charsets import Characters, charset
 from glyphparts.peers import rapidocr
 from glyphparts.scenes.backgrounds import make_background
 from glyphparts.scenes.generate import generate_scene
@@ -61,7 +61,9 @@ def line_table(bench: Bench) -> Table:
 def _taught(bench: Bench, font: Path) -> glyphparts.Spotter:
     model = bench.models / f"lines-{font.stem}.model"
     if not model.exists():
-        glyphparts.teach(font, out=model)
+        covered = set(read_faces(font)[0].coverage)
+        wanted = [x for x in charset("ascii") + charset("japanese") if x in covered]
+        glyphparts.teach(font, chars=" ".join(wanted), out=model)
     return glyphparts.Spotter(model)
 
 

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.classification.words import Recogniser
-from glyphparts.spotting.cuts import cut_apart, may_be_joined
 from glyphparts.spotting.evidence import exactness_of, prior_among, prior_of, promise_of, weigh
 from glyphparts.spotting.fit import fit
 from glyphparts.spotting.groups import Groups
@@ -127,17 +126,12 @@ class _Search:
         return self.settled.size_at(middles_of(guesses)) < 1.3 * sizes_of(guesses)
 
     def _views(self, groups: Groups) -> Guesses:
-        """Boxes around the groups that no template has explained, and around their slices."""
+        """Boxes around the groups that no template has explained."""
         groups = unexplained(groups, self.chosen, self.settled)
-        axes = axes_around(groups, self.chosen)
-        views = views_of(groups, axes)
+        views = views_of(groups, axes_around(groups, self.chosen))
         widths, heights = np.linalg.norm(sides_of(views), axis=2).T
-        wide = may_be_joined(groups, widths, heights)
-        slices, slice_axes = cut_apart(groups[wide], axes[wide])
-        self._number(slices.records)
         whole = (widths < 2 * heights) & (heights < 80 * groups.scale)
-        whole &= np.isin(groups.records["candidate"], self.resembling)
-        return joined([views[whole], views_of(slices, slice_axes)])
+        return views[whole & np.isin(groups.records["candidate"], self.resembling)]
 
     def _scan(self, inks: Guesses) -> None:
         """What is found beside a character has neighbours in its turn, hence the rounds."""

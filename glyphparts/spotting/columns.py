@@ -48,7 +48,7 @@ def restack(column: Pixels) -> Restacked:
         if costs.min() < best:
             best, cuts = costs.min(), places[costs.argmin()]
     height = round(cuts[1] - cuts[0])
-    cuts = cuts[(cuts > -0.6 * height) & (cuts < len(ink) + 0.6 * height)].round()
+    cuts = _bent(cuts[(cuts > -0.6 * height) & (cuts < len(ink) + 0.6 * height)], height, ink)
     rows = (cuts[:-1, None].astype(int) + np.arange(height)).clip(0, len(ink) - 1)
     cells, profiles = column[rows], edges[rows].sum(axis=1)
     # Each cell is trimmed to its ink, or a narrow letter would have spaces beside it.
@@ -62,6 +62,17 @@ def restack(column: Pixels) -> Restacked:
         end += pieces[-1].shape[1]
     ends = np.cumsum([each.shape[1] for each in pieces], dtype=float)
     return Restacked(np.hstack(pieces or [column]), cuts, np.array(starts, float), ends)
+
+
+def _bent(cuts: Reals, pitch: int, ink: Reals) -> Reals:
+    """Nearer to the gaps, as perspective changes the pitch along a column."""
+    if len(cuts) < 6:
+        return cuts.round()
+    shifts = np.arange(-(pitch // 4), pitch // 4 + 1)
+    clear = np.exp(-6 * ink[(cuts[:, None] + shifts).astype(int).clip(0, len(ink) - 1)])
+    places = np.linspace(-1, 1, len(cuts))[1:-1]
+    curve = np.polyfit(places, (clear @ shifts / clear.sum(axis=1))[1:-1], 2)
+    return np.asarray(cuts + np.polyval(curve, np.linspace(-1, 1, len(cuts)))).round()
 
 
 def as_column(line: Line, cells: list[int], knows_long_vowel: bool) -> Line:

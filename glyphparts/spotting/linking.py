@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from glyphparts.lines.direction import logical_order
-from glyphparts.lines.results import Character, Line, Word
+from glyphparts.lines.results import UNKNOWN, Character, Line, Word
 from glyphparts.scripts import is_unspaced
 from glyphparts.spotting.guesses import near_pairs
 from glyphparts.spotting.quads import clockwise, edges_of, longest_sides, quads_of_characters, unit
 
 # In the size of the larger neighbour
-_WIDEST_GAPS = (1.6, 0.7)  # in a row, and in a column
+_WIDEST_GAP, _STACKED_GAP = 1.9, 0.7  # the second for single characters, one below another
 _MOST_OFFSET = 0.4
 _SPACE = 0.3  # beyond the usual gap
 _MOST_GROWTH = 1.8
@@ -33,7 +33,7 @@ def _link(lines: list[Line], vertical: bool) -> list[Line]:
     quads = [quads_of_characters(_as_seen(each)) for each in lines]
     firsts, lasts = (np.array([each[end] for each in quads]) for end in (0, -1))
     sizes = np.array([np.quantile(longest_sides(each), 0.8) for each in quads])
-    able = np.array([vertical or not each.vertical for each in lines])
+    able = np.array([(vertical or not x.vertical) and bool(x.text.strip(UNKNOWN)) for x in lines])
     one, other = near_pairs(lasts.mean(axis=1), 3.5 * sizes, firsts.mean(axis=1))
     behind, ahead = (
         edges_of(lasts[one])[:, int(vertical)],
@@ -44,7 +44,9 @@ def _link(lines: list[Line], vertical: bool) -> list[Line]:
     gaps = ((step - (behind + ahead) / 2) * way).sum(axis=1) / size
     offsets = np.abs((step * clockwise(way)).sum(axis=1)) / size
     fits = (one != other) & able[one] & able[other] & (offsets < _MOST_OFFSET)
-    fits &= (gaps > -0.3) & (gaps < _WIDEST_GAPS[vertical]) & ((step * way).sum(axis=1) > 0)
+    in_column = np.array([each.vertical for each in lines])
+    widest = np.where(vertical & ~in_column[one] & ~in_column[other], _STACKED_GAP, _WIDEST_GAP)
+    fits &= (gaps > -0.3) & (gaps < widest) & ((step * way).sum(axis=1) > 0)
     fits &= (unit(behind) * unit(ahead)).sum(axis=1) > _LEAST_COSINE
     fits &= size < _MOST_GROWTH * np.minimum(sizes[one], sizes[other])
     following: dict[int, tuple[int, float]] = {}

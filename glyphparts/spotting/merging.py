@@ -1,25 +1,26 @@
 """Where a line and lone characters account for the same ink, keep the better account."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from glyphparts.lines.framing import Reals
 from glyphparts.lines.results import UNKNOWN, Character, Line, Word
+from glyphparts.spotting.boxes import Fitted
 from glyphparts.spotting.guesses import near_pairs
 from glyphparts.spotting.quads import longest_sides, quads_of_characters
+from glyphparts.spotting.sightings import is_stroke
 
-
-class Fitted(NamedTuple):
-    line: Line
-    agreements: Reals  # of each character's template with the image
+_LEAD, _PART_LEAD = 0.15, 0.6  # in strength, that another label needs, and one that is smaller or turned
+_PART = 0.7
 
 
 def _strength(characters: Sequence[Character], agreements: Reals) -> Reals:
+    """A sure mark, or a sure letter that no template was tried on, is beyond dispute."""
     confidences = np.array([x.confidence * (x.label != UNKNOWN) for x in characters])
-    exactness = -np.log(1.02 - np.maximum(agreements, 0.6))
-    return np.asarray(exactness + 1.0 * confidences)
+    is_mark = np.array([is_stroke(x.label) for x in characters]) | np.isnan(agreements)
+    agreements = np.fmax(agreements, np.where(is_mark, confidences, 0))
+    return np.asarray(confidences - np.log(1.02 - np.maximum(agreements, 0.6)))
 
 
 def merged(lines: Sequence[Fitted], lone: Sequence[Fitted]) -> tuple[list[Line | None], list[Line]]:
@@ -42,9 +43,10 @@ def merged(lines: Sequence[Fitted], lone: Sequence[Fitted]) -> tuple[list[Line |
     wins = np.ones(len(found), bool)
     for i, js in enumerate(rivals):
         for j in js:
-            is_part = other_sizes[j] < 0.7 * sizes[i]
+            is_part = other_sizes[j] < _PART * sizes[i]
+            is_part |= abs((found[j].angle - read[i].angle + 180) % 360 - 180) > 45
             same = found[j].label == read[i].label
-            wins[j] &= theirs[j] > own[i] + (0 if same else 0.15) + 0.6 * is_part
+            wins[j] &= theirs[j] > own[i] + _LEAD * (not same) + _PART_LEAD * is_part
     kept: list[Line | None] = []
     used, start = set[int](), 0
     for line, _ in lines:

@@ -11,16 +11,15 @@ from glyphparts.glyph import Indices, Pixels
 from glyphparts.inputs.charsets import Characters
 from glyphparts.lines.grammar import Grammar
 from glyphparts.lines.reader import LineReader
-from glyphparts.lines.results import Character, Line, OtherReading, Word, changed_characters
+from glyphparts.lines.results import Character, Line, OtherReading, Word
 from glyphparts.registry import look_up
-from glyphparts.scripts import script_of, shaped_scripts
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS, templates, text_maps
-from glyphparts.spotting.boxes import BoxFitter
+from glyphparts.spotting.boxes import EXACT, BoxFitter, Fitted
 from glyphparts.spotting.claims import Claims
 from glyphparts.spotting.detection import Detected, Detector
 from glyphparts.spotting.evidence import FEW_STYLES
 from glyphparts.spotting.linking import linked
-from glyphparts.spotting.merging import Fitted, merged
+from glyphparts.spotting.merging import merged
 from glyphparts.spotting.order import in_reading_order
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.quads import angle_of, corners_of, quads_of_characters
@@ -30,7 +29,6 @@ from glyphparts.storage.model_file import Model, read_model
 
 _MOST_ALTERNATIVES = 4
 _PRINT = 0.2
-_EXACT = 0.9
 
 
 class SceneReader:
@@ -48,7 +46,6 @@ class SceneReader:
         self._make_spotter = lambda: make_spotter(model, characters.allowed(model.classes), options)
         kept = templates.Templates(**model.sections[templates.SECTION])
         self._fit = BoxFitter(kept, model.classes)
-        self._shaped = shaped_scripts(x for each in self._labels for x in each)
         self.template_of = self._fit.template_of
         self._knows_fonts = np.median(np.bincount(kept.classes)) <= FEW_STYLES
         # The paper's method is measured as it was published, without the line reader.
@@ -77,7 +74,7 @@ class SceneReader:
             with watch("read"):
                 sightings = self._read_ribbons(pyramid, detected.ribbons)
             with watch("place"):
-                fitted = self.fitted(pyramid, [_believed(x.line, x) for x in sightings])
+                fitted = self._fit(pyramid, [_believed(x.line, x) for x in sightings])
         is_open = detected and self._open_places(pyramid, detected, fitted)
         spotted = self._spotter(pyramid, is_open)
         with watch("order"):
@@ -88,16 +85,6 @@ class SceneReader:
             else:
                 found = in_reading_order(self.texts(linked([*filter(None, lines), *lone])))
         return found, replace(spotted, seconds=watch.seconds | spotted.seconds)
-
-    def fitted(self, pyramid: Pyramid, lines: list[Line]) -> list[Fitted]:
-        characters, agreements = self._fit(pyramid, [x for each in lines for x in each.characters])
-        ends = np.cumsum([len(each.characters) for each in lines]).tolist()
-        return [
-            Fitted(line, np.ones(end - start))  # no template is drawn like a shaped letter
-            if self._shaped and not self._shaped.isdisjoint(map(script_of, line.text))
-            else Fitted(changed_characters(line, characters[start:end]), agreements[start:end])
-            for line, start, end in zip(lines, [0, *ends], ends, strict=False)
-        ]
 
     def texts(self, lines: Iterable[Line]) -> list[Line]:
         """Any scratch is a dash or a slash, so these count only beside other characters."""
@@ -116,11 +103,11 @@ class SceneReader:
             quads = quads_of_characters(line.characters)
             middles = quads.mean(axis=1, keepdims=True)
             quads = middles + 1.25 * (quads - middles)
-            if len(quads) > 2 and (not self._knows_fonts or not agreements.any()):
+            if len(quads) > 2 and (not self._knows_fonts or np.isnan(agreements[0])):
                 settled.add(outline_of(quads))
                 continue
             for each, quad, agreement in zip(line.characters, quads, agreements, strict=True):
-                if agreement > _EXACT and each.confidence > _EXACT and len(quads) > 2:
+                if agreement > EXACT and each.confidence > EXACT and len(quads) > 2:
                     settled.add(quad)
 
         def is_open(points: Indices, depth: int) -> np.ndarray:
@@ -143,7 +130,7 @@ class SceneReader:
             if self.lines
             for stretch in self.lines.stretches(each.reading, grammar)
         ]
-        found = [each.line for each in self.fitted(pyramid, found)]
+        found = [each.line for each in self._fit(pyramid, found)]
         found += [each for each in lone if grammar.allows(each.text)]
         return sorted(found, key=lambda each: -each.confidence)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,15 +20,19 @@ from glyphparts.spotting.ribbons import Ribbon
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.spotting.weights import Logistic
 
-_LEAST_SCORE, _WORTH_TURNING = 0.55, 0.7  # the detector's
-_LEAST_SHORT_SCORE = 0.66  # as lone characters have a search of their own
+# The detector's scores: of any ribbon that is read, of all but an image's first few, and of one that
+# is tried upside down
+_LEAST_SCORE, _USUAL_SCORE, _WORTH_TURNING = 0.55, 0.76, 0.8
+_FIRST_FEW = 4
 _MARGIN, _ENDS = 0.12, 0.5  # in heights
 _PIXELS = 26  # the least height at which a line is taken from a coarser level
-_STEEP = 0.6  # the sine of the angle from which a ribbon may be a column
+_STEEP = 0.85  # the sine of the angle from which a ribbon may be a column
 _HOPELESS, _LEGIBLE = 0.45, 0.93  # mean confidences of a line's characters
-_UPRIGHT_LEAD = 0.04
-_SURE = 0.95
+_UPRIGHT_LEAD = 0.08
+_SURE = 0.9
 _COVERED = 0.7
+
+Attempt = tuple[Reading, Callable[[Line], Line]]  # with the way from its picture to the window
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -94,11 +99,11 @@ class RibbonReader:
     def sightings(self, pyramid: Pyramid, ribbons: list[Ribbon]) -> Iterator[Sighting]:
         """The likeliest ribbons first, so that what a sure line covers need not be read again."""
         sure = Claims(pyramid.levels[0].shape)
-        for ribbon in sorted(ribbons, key=lambda x: -x.score * (x.length / x.height) ** 0.1):
-            least = _LEAST_SCORE if ribbon.length > 1.6 * ribbon.height else _LEAST_SHORT_SCORE
-            if ribbon.score < least or ribbon.height < 0.8 * self._options.min_size:
+        ranked = sorted(ribbons, key=lambda x: -x.score * (x.length / x.height) ** 0.05)
+        for rank, ribbon in enumerate(ranked):
+            if ribbon.score < (_LEAST_SCORE if rank < _FIRST_FEW else _USUAL_SCORE):
                 continue
-            if sure.cover(ribbon.middle).mean() > _COVERED:
+            if ribbon.height < 0.8 * self._options.min_size or sure.cover(ribbon.middle[1:-1]).all():
                 continue
             if sighting := self._read(pyramid, ribbon):
                 sighting = replace(sighting, probability=self._weigh(sighting.evidence))
@@ -111,12 +116,13 @@ class RibbonReader:
         if not window.size:
             return None
         best, most = None, -1.0
-        for attempt, (reading, place) in enumerate(self._attempts(window, own)):
+        for attempt, read in enumerate(self._attempts(window, own)):
+            reading, place = read(max(_HOPELESS, most - 0.1))
             if reading.line:
                 merit = _merit(reading.line, own) + _UPRIGHT_LEAD * (attempt == 0)
                 if merit > most:
                     best, most = (reading.line, reading, place), merit
-            if most > _LEGIBLE + _UPRIGHT_LEAD:
+            if most > _LEGIBLE + _UPRIGHT_LEAD - 0.01 * min(own.length / own.height, 8):
                 break
         if best is None:
             return None
@@ -127,14 +133,12 @@ class RibbonReader:
 
         return Sighting(place(line), ribbon, reading, place)
 
-    def _attempts(
-        self, window: Pixels, ribbon: Ribbon
-    ) -> Iterator[tuple[Reading, Callable[[Line], Line]]]:
+    def _attempts(self, window: Pixels, ribbon: Ribbon) -> Iterator[Callable[[float], Attempt]]:
         """As a column, the right way up, and upside down: the likeliest first."""
         across, down = ribbon.middle[-1] - ribbon.middle[0]
         is_long, picture = ribbon.length > 1.6 * ribbon.height, self._lines.prepare(window)
         if is_long and abs(down) > _STEEP * math.hypot(across, down):
-            yield self._read_column(window, ribbon if down > 0 else ribbon.reversed())
+            yield partial(self._read_column, window, ribbon if down > 0 else ribbon.reversed())
         ways = [ribbon, ribbon.reversed()][:: 1 if across >= 0 else -1]
         if not is_long and abs(down) > abs(across):  # a lone character's direction means little
             side = np.array([[-0.5, 0], [0.5, 0]]) * ribbon.height
@@ -142,11 +146,13 @@ class RibbonReader:
         for way in ways[: 1 + (is_long and ribbon.score > _WORTH_TURNING)]:
             x, y = way.middle[-1] - way.middle[0]
             if math.degrees(abs(math.atan2(y, x))) <= self._options.max_angle + 3:
-                yield self._lines(picture, frame_of(way), _HOPELESS), _same
+                yield partial(self._read_row, picture, way)
 
-    def _read_column(
-        self, window: Pixels, ribbon: Ribbon
-    ) -> tuple[Reading, Callable[[Line], Line]]:
+    def _read_row(self, picture: Pixels, ribbon: Ribbon, hopeless: float) -> Attempt:
+        return self._lines(picture, frame_of(ribbon), hopeless), lambda line: line
+
+    def _read_column(self, window: Pixels, ribbon: Ribbon, hopeless: float) -> Attempt:
+        ribbon = replace(ribbon, heights=np.full_like(ribbon.heights, ribbon.height))
         frame = Frame.along(ribbon.edges(0.2, _ENDS), columns.SIDE)
         stacked = columns.restack(frame.cut(to_grey(window), columns.SIDE)[::-1].T)
 
@@ -158,7 +164,7 @@ class RibbonReader:
             cells = stacked.cells(quads_of_characters(line.characters)).tolist()
             return columns.as_column(_placed(line, in_window), cells, self._knows_long_vowel)
 
-        return self._lines(stacked.row, None, _HOPELESS), place
+        return self._lines(stacked.row, None, hopeless), place
 
 
 def window_around(
@@ -204,10 +210,6 @@ def _merit(line: Line, ribbon: Ribbon) -> float:
 def _placed(line: Line, move: Callable[[Reals], Reals]) -> Line:
     quads = move(quads_of_characters(line.characters))
     return changed_characters(line, map(moved, line.characters, quads))
-
-
-def _same(line: Line) -> Line:
-    return line
 
 
 def _logit(probability: float) -> float:
