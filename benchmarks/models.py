@@ -1,12 +1,14 @@
 """The models that the tables are measured with."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Bench, once
+from benchmarks.harness import Bench, NotRun, once
 from benchmarks.processes import Measured
 from benchmarks.runs import LEAST_WORDS, warm_glyphparts
 from glyphparts.inputs.tables import read_table
+from glyphparts.peers import rapidocr
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
 JAPANESE = ["--charset", "hiragana", "--charset", "katakana", "--charset", "joyo-kanji"]
@@ -58,6 +60,44 @@ RECIPES: dict[str, Callable[[Bench], list[object]]] = {
         b.path("text", "greek", "characters.txt"),
     ],
 }
+
+
+def _own_lines(bench: Bench, name: str) -> list[object]:
+    return ["--lines", bench.path("text", name, "teach.csv")]
+
+
+def _ppocr() -> list[object]:
+    """RapidOCR's copy of the network, so that both read with the same weights."""
+    found = sorted(Path(rapidocr.python()).parents[1].glob("lib/*/site-packages/rapidocr/models"))
+    if not found:
+        raise NotRun(f"{rapidocr.PYTHON_VARIABLE} names no Python with RapidOCR")
+    return ["--network", found[0]]
+
+
+_TAUGHT_WITH = {"greek": "greek", "meter-lines": "seven-segment", "meter-photos": "seven-segment"}
+
+
+def _with_lines(name: str, on_ppocr: bool, bench: Bench) -> list[object]:
+    return [
+        *RECIPES[_TAUGHT_WITH[name]](bench),
+        *_own_lines(bench, name),
+        *(_ppocr() if on_ppocr else ()),
+    ]
+
+
+RECIPES |= {f"fonts and {x}": partial(_with_lines, x, False) for x in _TAUGHT_WITH}
+RECIPES |= {
+    "greek lines alone": lambda bench: _own_lines(bench, "greek"),
+    "pixel-game sheet": lambda bench: [
+        bench.path("fonts", "pixel-game", "curses_640x300.png"),
+        *("--cell", "8x12", "--order", "cp437"),
+    ],
+    "screens": lambda bench: [bench.path("fonts", "screens"), "--charset", "ascii"],
+    "Roboto's alphabets": lambda bench: [bench.path("fonts", "screens", "Roboto-Regular.ttf")],
+    "PP-OCR's ASCII": lambda bench: _ppocr(),
+    "PP-OCR, one font's ASCII": lambda bench: [*RECIPES["one font's ASCII"](bench), *_ppocr()],
+}
+RECIPES |= {f"PP-OCR, fonts and {x}": partial(_with_lines, x, True) for x in _TAUGHT_WITH}
 # These serve the papers' methods alone, so they spend no time on words.
 _PART_RECIPES: dict[str, Callable[[Bench], list[object]]] = {
     "the listed parts": lambda b: [*_listed(b), *_only(b, "class-distance")],

@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+import glyphparts
 from benchmarks.harness import Bench
+from benchmarks.table import Table
 from glyphparts.fonts.render import read_faces
 
 # Text faces that neither the network nor the bundled model's line words have seen
@@ -21,14 +23,15 @@ _DATA_FONTS = (
     *("screens/Roboto-Regular.ttf", "screens/OpenSans-Regular.ttf"),
     *("screens/Cousine-Regular.ttf", "greek/OldStandard-Regular.ttf"),
 )
-_NUMBERS = 2000
+_NUMBERS, _SURE = 2000, 0.9
 _SIGNS = ("", "", "", "", "", "-", "-", "−", "+", "$", "€", "£", "¥")
 _ONE_MINUS = str.maketrans("−–", "--")
 _DIGIT_SHAPED = "OoIlОоЗзб"
 _STRANGERS = {
     "Latin letters": string.ascii_letters,
     "Cyrillic": "".join(map(chr, range(0x410, 0x450))),
-    "Kanji": "日一人年大十二本中長出三時行見月分後前生五間上東四今金九入学高円子外八六下来気小七山話女北午百書先名川",
+    "Kanji": "日一人年大十二本中長出三時行見月分後前生五間上東四今金九"
+    "入学高円子外八六下来気小七山話女北午百書先名川",
 }
 
 
@@ -66,3 +69,46 @@ def drawn_numbers(bench: Bench, seed: int) -> list[tuple[str, Image.Image]]:
         for _ in range(_NUMBERS // len(fonts)):
             drawn.append((text := next(texts), draw_text(font, text, rng)))
     return drawn
+
+
+def number_table(bench: Bench) -> Table:
+    table = Table(
+        f"The bundled model on {_NUMBERS:,} numbers with signs, points and separators, which Pillow "
+        "draws at 11 to 48 pixels an em in 20 untaught text fonts.",
+        ["A minus and a hyphen are", "Exact", "At 0.9 or more", "Wrong at 0.9 or more"],
+    )
+    truth, images = zip(*drawn_numbers(bench, 2), strict=True)
+    results = list(glyphparts.LineReader().stream(images))
+    sure = np.array([each.confidence >= _SURE for each in results])
+    for name, folding in (("the same", _ONE_MINUS), ("different", {})):
+        pairs = zip(truth, results, strict=True)
+        right = np.array(
+            [a.translate(folding) == (b.text or "").translate(folding) for a, b in pairs]
+        )
+        table.add(name, 100 * float(right.mean()), int(sure.sum()), int((sure & ~right).sum()))
+    return table
+
+
+def stranger_table(bench: Bench) -> Table:
+    table = Table(
+        "Per cent of single characters that a model of DejaVu Sans's digits answers with a digit at "
+        f"0.9 or more. They are drawn in other fonts, and {' '.join(_DIGIT_SHAPED)} are left out.",
+        ["Shown", "Images", "`classify`", "`read`"],
+    )
+    out, rng = bench.scratch / "digits.model", np.random.default_rng(2)
+    glyphparts.teach(bench.font("DejaVuSans.ttf"), charset="digits", out=out)
+    readers = glyphparts.Classifier(out), glyphparts.LineReader(out)
+    for name, labels in (_STRANGERS | {"Digits": string.digits * 5}).items():
+        fonts = map(bench.font, _FONTS[-2:] if name == "Kanji" else _FONTS[:5])
+        images = [
+            draw_text(font, x, rng) for font in fonts for x in labels if x not in _DIGIT_SHAPED
+        ]
+        records = ([each.record() for each in reader.stream(images)] for reader in readers)
+        shares = (
+            np.mean(
+                [bool(x.get("label") or x.get("text")) and x["confidence"] >= _SURE for x in own]
+            )
+            for own in records
+        )
+        table.add(name, len(images), *(100 * float(each) for each in shares))
+    return table

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ from glyphparts.reports.line_scores import summarise_lines
 from glyphparts.reports.metrics import fold
 
 # Each set's model and measure
-_SETS = {
+SETS = {
     "iiit5k": ("bundled", "loose"),
     "svtp": ("bundled", "loose"),
     "icdar2015": ("bundled", "loose"),
@@ -32,6 +33,7 @@ _SETS = {
     "pixel-game": ("pixel-game", "exact"),
     "greek": ("greek", "cer"),
 }
+WHOLE_IMAGES = ("screens", "meter-photos", "japanese-game")
 _RUNES = "NotoSansRunic-Regular.ttf"
 _NEW_SCRIPTS = {
     "The Elder Futhark": (_RUNES, "ᚠᚢᚦᚨᚱᚲᚷᚹᚺᚾᛁᛃᛇᛈᛉᛊᛏᛒᛖᛗᛚᛜᛞᛟ"),
@@ -42,19 +44,50 @@ _NEW_SCRIPTS = {
 _LINES = 400
 
 
-def _score(truth: Sequence[str], answers: Sequence[str], measure: str) -> float:
-    def form(text: str) -> str:
-        if measure != "loose":
-            return normalised(text)
-        return "".join(filter(str.isalnum, fold(unicodedata.normalize("NFKC", text))))
+def loosened(text: str) -> str:
+    """Its letters and digits, with case and the two kinds of kana folded."""
+    kept = filter(str.isalnum, fold(unicodedata.normalize("NFKC", text)))
+    return "".join(chr(ord(each) - 0x60) if "ァ" <= each <= "ヶ" else each for each in kept)
 
+
+def score(truth: Sequence[str], answers: Sequence[str], measure: str) -> float:
+    pairs = list(zip(truth, answers, strict=True))
+    if measure == "contained":
+        found = [any(loosened(a) in loosened(x) for x in b.split("\n")) for a, b in pairs]
+        return 100 * float(np.mean(found))
+    if measure == "lines":
+        found = [
+            f" {normalised(x)} " in f" {normalised(b)} " for a, b in pairs for x in a.split("\n")
+        ]
+        return 100 * float(np.mean(found))
+    form = loosened if measure.startswith("loose") else normalised
     table = pd.DataFrame({"label": list(map(form, truth)), "answer": list(map(form, answers))})
     table["exact"] = table["label"] == table["answer"]
-    return summarise_lines(table)["cer" if measure == "cer" else "exact"]
+    return summarise_lines(table)["cer" if measure.endswith("cer") else "exact"]
 
 
 @once
-def _load(bench: Bench, name: str) -> tuple[list[Path], list[Pixels], list[str]]:
+def read_set(bench: Bench, name: str, taught: str) -> tuple[list[Any], float]:
+    """The results of `read`, or of `spot` for whole images, and their CPU seconds."""
+    kind = glyphparts.Spotter if name in WHOLE_IMAGES else glyphparts.LineReader
+    reader, (_, images, _) = kind(model(bench, taught), workers=1), load_set(bench, name)
+    reader(images[:2])  # loads the kernels
+    with cpu_clock() as clock:
+        results = list(reader.stream(images))
+    return results, clock[0]
+
+
+def scores(bench: Bench, name: str, taught: str, measure: str) -> tuple[float, float]:
+    """On all of a set, and on its odd-numbered images."""
+    truth, answers = (
+        load_set(bench, name)[2],
+        [x.text or "" for x in read_set(bench, name, taught)[0]],
+    )
+    return score(truth, answers, measure), score(truth[1::2], answers[1::2], measure)
+
+
+@once
+def load_set(bench: Bench, name: str) -> tuple[list[Path], list[Pixels], list[str]]:
     rows = read_transcribed_images(bench.path("text", name, "labels.csv"))
     paths = [row.path for row in rows]
     return paths, list(map(read_image, paths)), [row.label for row in rows]
@@ -65,8 +98,8 @@ def _alphabet(truth: Sequence[str]) -> list[str]:
 
 
 @once
-def _ask_ppocr(bench: Bench, name: str) -> rapidocr.RapidRun:
-    paths, _, truth = _load(bench, name)
+def ask_ppocr(bench: Bench, name: str) -> rapidocr.RapidRun:
+    paths, _, truth = load_set(bench, name)
     return rapidocr.run("lines", paths, [*_alphabet(truth), " "])
 
 
@@ -78,20 +111,19 @@ def rate_table(bench: Bench) -> Table:
         "Settings were chosen on the even-numbered images, so the odd-numbered are given apart.",
         ["Set", "Images", "Model", "Measure", "glyphparts", "Odd-numbered", "PP-OCR", "Tesseract"],
     )
-    for name, (taught, measure) in _SETS.items():
+    for name, (taught, measure) in SETS.items():
         with table.optional():
-            _, images, truth = _load(bench, name)
-            reader = glyphparts.LineReader(model(bench, taught))
-            ours = [each.text or "" for each in reader.stream(images)]
+            _, images, truth = load_set(bench, name)
             peers: list[float | None] = [None, None]
             with table.optional():
-                answers = [each["text"] for each in _ask_ppocr(bench, name).records]
-                peers[0] = _score(truth, answers, measure)
+                answers = [each["text"] for each in ask_ppocr(bench, name).records]
+                peers[0] = score(truth, answers, measure)
             with table.optional():
                 found = tesseract.read(images, _alphabet(truth))
-                peers[1] = _score(truth, [each.label or "" for each in found], measure)
-            scores = _score(truth, ours, measure), _score(truth[1::2], ours[1::2], measure)
-            table.add(name, len(images), taught, measure, *scores, *peers)
+                peers[1] = score(truth, [each.label or "" for each in found], measure)
+            table.add(
+                name, len(images), taught, measure, *scores(bench, name, taught, measure), *peers
+            )
     return table
 
 
@@ -101,17 +133,12 @@ def speed_table(bench: Bench) -> Table:
         "each image at its own width, which is quicker than RapidOCR's padding.",
         ["Set", "glyphparts", "PP-OCR", "glyphparts is faster by"],
     )
-    for name, (taught, _) in _SETS.items():
+    for name, (taught, _) in SETS.items():
         with table.optional():
-            _, images, _ = _load(bench, name)
-            reader = glyphparts.LineReader(model(bench, taught), workers=1)
-            reader(images[:5])  # loads the kernel
-            with cpu_clock() as clock:
-                reader(images)
-            peer = _ask_ppocr(bench, name).cpu_seconds
-            table.add(
-                name, round(len(images) / clock[0]), round(len(images) / peer), peer / clock[0]
-            )
+            _, images, _ = load_set(bench, name)
+            own = read_set(bench, name, taught)[1]
+            peer = ask_ppocr(bench, name).cpu_seconds
+            table.add(name, round(len(images) / own), round(len(images) / peer), peer / own)
     return table
 
 
@@ -148,5 +175,5 @@ def new_script_table(bench: Bench) -> Table:
             ]
             images = [draw_line(font, text, rng) for text in truth]
             read = [each.text or "" for each in glyphparts.LineReader(taught).stream(images)]
-            table.add(name, len(labels), _score(truth, read, "exact"), _score(truth, read, "cer"))
+            table.add(name, len(labels), score(truth, read, "exact"), score(truth, read, "cer"))
     return table

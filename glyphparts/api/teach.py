@@ -79,7 +79,8 @@ def teach(
 ) -> Taught:
     """Teach fonts (files, folders or installed families), crops and lines, and write `out`.
 
-    With `cell` and `order`, the fonts are sprite sheets. `base` is a model to add to; "bundled" names the bundled one.
+    With `cell` and `order`, the fonts are sprite sheets.
+    `base` is a model to add to; "bundled" names the bundled one.
     """
     settings, fonts = load_config(config), path_names(fonts)
     if cell is not None or order is not None:
@@ -189,7 +190,7 @@ def _build(
             log.warning("skipped %s: it has no usable image of the wanted characters", images)
     adopted = adopt_model(runner, base) if base else None
     model, lines = build_taught_model(runner, glyphs, settings, adopted)
-    return glyphs + lines.glyphs if lines else glyphs, model.read(), lines and lines.lesson
+    return glyphs + lines.glyphs if lines else glyphs, model.read(), lines.lesson if lines else None
 
 
 def _has_data(settings: Config) -> bool:

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING
 
 import faiss
 import numpy as np
@@ -11,6 +14,8 @@ from glyphparts.augment import CLUTTER
 from glyphparts.classification import Ranking
 from glyphparts.classification.proportions import Proportions
 from glyphparts.glyph import Floats, Indices, Pixels
+from glyphparts.inputs.charsets import Characters
+from glyphparts.lines import words as line_words
 from glyphparts.parts.bareness import is_bare
 from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_crops
 from glyphparts.parts.views import VIEWS, describe_views
@@ -19,11 +24,16 @@ from glyphparts.storage.model_file import Model
 from glyphparts.words.lexicon import SECTION, Lexicon
 from glyphparts.words.matching import match_words, softmax
 
+if TYPE_CHECKING:
+    from glyphparts.lines.reader import LineReader
+
 SHORTLIST = 8
 _NO_CHARACTER = 0.9  # how sure of clutter it must be to give no answer
 _MAYBE_BARE = 0.15  # and how sure, to look whether the crop is bare paper
 _SURE = 0.5  # below this, a crop gets other views
 _RUNNER_UP = 0.15  # and above this, the second answer gets a closer look
+_FEW_CLASSES = 40
+_UNUSUAL = 0.0003  # the share of junk from which a crop may be of an untaught character
 _BATCH = 256
 
 
@@ -52,6 +62,7 @@ class Recogniser:
         self._proportions = Proportions(templates.Templates(**model.sections[templates.SECTION]))
         self._index = faiss.IndexFlatL2(self.lexicon.centres.shape[1])
         self._index.add(self.lexicon.centres[self._answers])
+        self._model, self._allowed = model, allowed
 
     def shortlist(self, parts: Floats, count: int = SHORTLIST) -> Indices:
         """The allowed vocabularies whose centres are nearest."""
@@ -94,8 +105,25 @@ class Recogniser:
                 answered[row] = not is_bare(batch[row])
             filled = np.s_[start : start + _BATCH, : verdict.classes.shape[1]]
             classes[filled] = np.where(answered, verdict.classes, -1)[:, :top]
-            confidence[filled] = (answered * verdict.probability / total)[:, :top]
+            shares = answered * verdict.probability / total
+            suspect = (shares[:, 0] > _SURE) & (verdict.not_a_character > _UNUSUAL)
+            for row in np.flatnonzero(suspect).tolist() if self._second_opinion else ():
+                assert self._second_opinion
+                shares[row] *= 1 - self._second_opinion.strangeness(batch[row])
+            confidence[filled] = shares[:, :top]
         return Ranking(classes, confidence)
+
+    @cached_property
+    def _second_opinion(self) -> "LineReader | None":
+        """Among a few classes, any shape is clearly nearest to one. The line network knows others."""
+        if self._allowed.sum() > _FEW_CLASSES or line_words.SECTION not in self._model.sections:
+            return None
+        from glyphparts.lines.reader import LineReader  # slow to import
+
+        allowed = compress(self._model.classes, self._allowed)
+        return LineReader(
+            self._model, Characters(tuple(x for each in allowed for x in each.labels))
+        )
 
     def _consider(self, images: Sequence[Pixels], top: int) -> Verdict:
         """Judge each crop, and average the doubtful ones with other views of them."""

@@ -38,7 +38,8 @@ Charset = Annotated[
         "--charset",
         metavar="NAME|FILE",
         help="latin, digits, ascii, hiragana, katakana, joyo-kanji, japanese, all, a Unicode "
-        "script such as cyrillic, or a file of characters. Repeatable, and joined with --chars.",
+        "script such as cyrillic, or a file of characters. Repeatable, and "
+        "joined with --chars.",
     ),
 ]
 Network = Annotated[

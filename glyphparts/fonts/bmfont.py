@@ -1,4 +1,4 @@
-"""AngelCode's BMFont: a text, XML or binary description of glyphs that lie in pictures beside it."""
+"""AngelCode's BMFont: a text, XML or binary list of the glyphs in the pictures beside it."""
 
 import html
 import re

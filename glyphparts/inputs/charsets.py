@@ -54,7 +54,7 @@ class Characters:
     def to_teach(self, face: Face) -> list[str]:
         """The labels to render from a face.
 
-        With nothing asked for: each alphabet that the face covers, or all of a face without letters.
+        With nothing asked for: each alphabet that the face covers, or all of a face of icons.
         """
         if self.everything or (not self and face.icons):
             return list(dict.fromkeys([*self.labels, *filter(is_visible, face.coverage)]))
@@ -152,7 +152,8 @@ def is_visible(label: str) -> bool:
 def _read_charset(path: Path) -> list[str]:
     if not path.exists():
         raise UsageError(
-            f"the charset {path} is not a file, a Unicode script such as cyrillic, or one of {', '.join(CHARSET_NAMES)}"
+            f"the charset {path} is not a file, a Unicode script such as cyrillic, "
+            f"or one of {', '.join(CHARSET_NAMES)}"
         )
     if path.suffix.lower() not in (".csv", ".tsv"):
         return list(split_characters(read_text(path)))

@@ -120,7 +120,7 @@ def _are_transcripts(table: Path, images: list[LabelledImage]) -> bool:
         with suppress(ImageError):
             height, width = read_image(each.path).shape[:2]
             aspects.append(width / height)
-    return median(aspects or [1]) > _LINE_ASPECT
+    return bool(median(aspects or [1]) > _LINE_ASPECT)
 
 
 def _is_one_character(label: str) -> bool:

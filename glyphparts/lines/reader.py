@@ -16,6 +16,7 @@ from glyphparts.lines.framing import Band, Frame
 from glyphparts.lines.grammar import Grammar
 from glyphparts.lines.placing import Placer
 from glyphparts.lines.results import UNKNOWN, Line
+from glyphparts.lines.strip import HEIGHT, whole_steps
 from glyphparts.storage.model_file import Model
 
 _SURE = 0.5  # after a further look, at which no more are taken
@@ -100,6 +101,16 @@ class LineReader:
             looks.append(self._look(image, source.band.tightened(source.frame, stretch, margin)))
             best, evidence = _choose(looks)
         return self._reading(looks, best, best.decoded.characters, evidence)
+
+    def strangeness(self, image: Pixels) -> float:
+        """The probability that a crop's one character is none of the allowed ones."""
+        image = self.prepare(image)
+        rows, columns = image.shape[:2]
+        width = whole_steps(min(max(HEIGHT * columns / rows, 24), 48))
+        frame = Frame.of_box(0, 0, min(columns, 16 * rows), rows)._replace(width=width)
+        characters = self._look(image, frame).decoded.characters
+        shares = (dict([*each.rivals, each[:2]]).get(UNKNOWN, 0.0) for each in characters)
+        return min(max(shares, default=0.0), 1.0)
 
     def match(self, reading: Reading, grammar: Grammar) -> Reading | None:
         """The likeliest whole text that a grammar allows, or None if the line is no such text."""

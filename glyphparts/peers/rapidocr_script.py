@@ -99,7 +99,10 @@ def read_scenes(paths: list[str]) -> tuple[Records, float]:
     for path in paths[:1]:
         engine(path)  # its networks load on first use
     started = time.process_time()
-    records = [{"characters": characters(engine(path))} for path in paths]
+    records = [
+        {"text": "\n".join(getattr(each, "txts", None) or ()), "characters": characters(each)}
+        for each in map(engine, paths)
+    ]
     return records, time.process_time() - started
 
 

@@ -14,7 +14,7 @@ _GRAIN = 32
 _MOST_PIXELS = 700_000  # of the level that it sees; our own detector finds smaller text
 _CORE, _UNSHRINKING = 0.3, 1.6  # as PaddleOCR sets them
 _INK = 0.72  # of its boxes' height
-_MEANS, _SPREADS = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEANS, _SPREADS = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
 class PaddleDetector:

@@ -12,9 +12,12 @@ _RECOGNISER = "PP-OCRv6_small_rec_onnx", "b8f84f0b80c529de40b4fbb3544b84fa7233a5
 _DETECTOR = "PP-OCRv6_small_det_onnx", "28fe5895c24fd108c19eb3e8479f4ab385fbfc62"
 # Each file's repository and revision, its name there, and its SHA-256
 PINNED = (
-    (*_RECOGNISER, "inference.onnx", "5435fd747c9e0efe15a96d0b378d5bd157e9492ed8fd80edf08f30d02fa24634"),
-    (*_DETECTOR, "inference.onnx", "d73e0058b7a8086bbd57f3d10b8bcd4ff95363f67e06e2762b5e814fe9c9410e"),
-    (*_RECOGNISER, "inference.yml", "ab078671bb49f06228eadccd34f1bb501e157f7a047095ffb943ba81512c77d1"),
+    (*_RECOGNISER, "inference.onnx",
+     "5435fd747c9e0efe15a96d0b378d5bd157e9492ed8fd80edf08f30d02fa24634"),
+    (*_DETECTOR, "inference.onnx",
+     "d73e0058b7a8086bbd57f3d10b8bcd4ff95363f67e06e2762b5e814fe9c9410e"),
+    (*_RECOGNISER, "inference.yml",
+     "ab078671bb49f06228eadccd34f1bb501e157f7a047095ffb943ba81512c77d1"),
 )  # fmt: skip
 
 

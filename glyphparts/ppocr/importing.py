@@ -63,7 +63,7 @@ def import_recogniser(path: Path, listing: Path | None) -> Section:
 def _characters(model: onnx.ModelProto, listing: Path | None) -> list[str]:
     for each in model.metadata_props:
         if each.key == "character":
-            return each.value.strip("\r\n").replace("\r\n", "\n").split("\n")
+            return str(each.value).strip("\r\n").replace("\r\n", "\n").split("\n")
     if listing is None:
         raise ValueError("it lists no characters, and no inference.yml lies beside it")
     # Every scalar stays text, or `y` and `1` would not.

@@ -52,7 +52,7 @@ class PaddleNetwork:
         picture = frame._replace(width=count * _STRIDE).cut(image, _ROWS)
         strip = resize(to_grey(picture), frame.width)
         seen = self._own.describe(strip)[1]
-        band = cv2.resize(seen, (seen.shape[1], count), interpolation=cv2.INTER_LINEAR)
+        band = np.asarray(cv2.resize(seen, (seen.shape[1], count)), np.float32)
         narrowing = count * STEP / frame.width  # as lengths along the strip are in its heights
         band[:, [SLANT, OFFSET]] *= narrowing
         band[:, LOG_WIDTH] += np.log(narrowing)

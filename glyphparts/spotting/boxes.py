@@ -54,9 +54,18 @@ class BoxFitter:
         ]
         fits = iter(self._fit(pyramid, [x for line in tried for own in line for x in own]))
         return [
-            _settled(line, [[next(fits) for _ in own] or [self._unfitted(x)] for x, own in zip(line.characters, options, strict=True)])
+            _settled(
+                line,
+                [
+                    [next(fits) for _ in own] or [self._unfitted(x)]
+                    for x, own in zip(line.characters, options, strict=True)
+                ],
+            )
             if any(options)
-            else Fitted(changed_characters(line, (self._unfitted(x).character for x in line.characters)), np.full(len(options), np.nan))
+            else Fitted(
+                changed_characters(line, (self._unfitted(x).character for x in line.characters)),
+                np.full(len(options), np.nan),
+            )
             for line, options in zip(lines, tried, strict=True)
         ]
 
@@ -92,7 +101,12 @@ class BoxFitter:
         shifts = np.linalg.norm(quads_of(guesses) - quads, axis=2).max(axis=1)
         agreements = guesses["agreement"] * (shifts < _MOST_SHIFT * sizes + 2)
         quads = np.where(agreements[:, None, None] > _AGREED, quads_of(guesses), quads)
-        found = quads, rows.tolist(), agreements.tolist(), np.log(ems_of(guesses)[:, 1] + 1e-6).tolist()
+        found = (
+            quads,
+            rows.tolist(),
+            agreements.tolist(),
+            np.log(ems_of(guesses)[:, 1] + 1e-6).tolist(),
+        )
         for each, quad, row, agreement, em in zip(tried, *found, strict=True):
             fits[each] = _Fit(moved(characters[each], quad, row), agreement, em)
         return fits
@@ -109,7 +123,13 @@ def _with_rivals(character: Character) -> list[Character]:
     readings = [OtherReading(character.label, character.confidence, character.angle)]
     readings += character.alternatives
     return [character] + [
-        replace(character, label=x.label, confidence=x.confidence, name="", alternatives=(*readings[:i], *readings[i + 1 :]))
+        replace(
+            character,
+            label=x.label,
+            confidence=x.confidence,
+            name="",
+            alternatives=(*readings[:i], *readings[i + 1 :]),
+        )
         for i, x in enumerate(readings[1 : _RIVALS + 1], 1)
     ]
 

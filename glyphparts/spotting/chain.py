@@ -131,7 +131,7 @@ class _Search:
         views = views_of(groups, axes_around(groups, self.chosen))
         widths, heights = np.linalg.norm(sides_of(views), axis=2).T
         whole = (widths < 2 * heights) & (heights < 80 * groups.scale)
-        return views[whole & np.isin(groups.records["candidate"], self.resembling)]
+        return joined([views[whole & np.isin(groups.records["candidate"], self.resembling)]])
 
     def _scan(self, inks: Guesses) -> None:
         """What is found beside a character has neighbours in its turn, hence the rounds."""

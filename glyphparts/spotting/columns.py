@@ -29,7 +29,7 @@ class Restacked:
         return np.asarray(quads + np.column_stack([-self.starts[cells], self.cuts[cells]])[:, None])
 
     def cells(self, quads: Reals) -> np.ndarray:
-        return np.searchsorted(self.ends[:-1], quads[..., 0].mean(axis=1))
+        return np.asarray(np.searchsorted(self.ends[:-1], quads[..., 0].mean(axis=1)))
 
 
 def restack(column: Pixels) -> Restacked:

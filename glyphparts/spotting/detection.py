@@ -111,8 +111,8 @@ def _detailed(level: Pixels, coarser: Pixels) -> Pixels:
 
 def _cores(maps: Floats) -> Iterator[Core]:
     _, rows, columns = maps.shape
-    logits = maps[text_maps.CORE].reshape(2, 2, rows, columns).transpose(2, 0, 3, 1)
-    logits = logits.reshape(2 * rows, 2 * columns)
+    quarters = maps[text_maps.CORE].reshape(2, 2, rows, columns).transpose(2, 0, 3, 1)
+    logits = quarters.reshape(2 * rows, 2 * columns)
     inside = logits > math.log(_CORE / (1 - _CORE))
     _, labels = cv2.connectedComponents(inside.view(np.uint8), connectivity=4)
     y, x = np.nonzero(inside)

@@ -139,7 +139,7 @@ def best_of_each(guesses: Guesses, scores: Floats) -> Rows:
     return order[np.unique(guesses["candidate"][order], return_index=True)[1]]
 
 
-def near_pairs(points: Floats, radii: Floats, others: Floats) -> tuple[Rows, Rows]:
+def near_pairs(points: np.ndarray, radii: np.ndarray, others: np.ndarray) -> tuple[Rows, Rows]:
     """Every (i, j) for which `others[j]` is within `radii[i]` of `points[i]`."""
     # Others are sorted along horizontal bands, so that the work grows only with the answer.
     height = max(float(np.median(radii)), 1.0) if len(radii) else 1.0

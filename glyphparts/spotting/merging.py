@@ -11,7 +11,10 @@ from glyphparts.spotting.guesses import near_pairs
 from glyphparts.spotting.quads import longest_sides, quads_of_characters
 from glyphparts.spotting.sightings import is_stroke
 
-_LEAD, _PART_LEAD = 0.15, 0.6  # in strength, that another label needs, and one that is smaller or turned
+_LEAD, _PART_LEAD = (
+    0.15,
+    0.6,
+)  # in strength, that another label needs, and one that is smaller or turned
 _PART = 0.7
 
 

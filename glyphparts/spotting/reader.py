@@ -24,7 +24,7 @@ from glyphparts.spotting.order import in_reading_order
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.quads import angle_of, corners_of, quads_of_characters
 from glyphparts.spotting.sightings import RibbonReader, Sighting, is_stroke, outline_of
-from glyphparts.spotting.types import Detection, SpotOptions, Spotted, Stopwatch
+from glyphparts.spotting.types import Detection, SpotOptions, Spotted, Spotter, Stopwatch
 from glyphparts.storage.model_file import Model, read_model
 
 _MOST_ALTERNATIVES = 4
@@ -58,7 +58,8 @@ class SceneReader:
             self._spotter  # noqa: B018 (a model that lacks its section is refused now)
 
     @cached_property
-    def _spotter(self):
+    def _spotter(self) -> Spotter:
+        """It takes time to index the templates, and many images have only lines."""
         return self._make_spotter()
 
     def read(self, image: Pixels, grammar: Grammar | None = None) -> tuple[list[Line], Spotted]:

@@ -103,7 +103,10 @@ class RibbonReader:
         for rank, ribbon in enumerate(ranked):
             if ribbon.score < (_LEAST_SCORE if rank < _FIRST_FEW else _USUAL_SCORE):
                 continue
-            if ribbon.height < 0.8 * self._options.min_size or sure.cover(ribbon.middle[1:-1]).all():
+            if (
+                ribbon.height < 0.8 * self._options.min_size
+                or sure.cover(ribbon.middle[1:-1]).all()
+            ):
                 continue
             if sighting := self._read(pyramid, ribbon):
                 sighting = replace(sighting, probability=self._weigh(sighting.evidence))
@@ -117,11 +120,11 @@ class RibbonReader:
             return None
         best, most = None, -1.0
         for attempt, read in enumerate(self._attempts(window, own)):
-            reading, place = read(max(_HOPELESS, most - 0.1))
+            reading, within = read(max(_HOPELESS, most - 0.1))
             if reading.line:
                 merit = _merit(reading.line, own) + _UPRIGHT_LEAD * (attempt == 0)
                 if merit > most:
-                    best, most = (reading.line, reading, place), merit
+                    best, most = (reading.line, reading, within), merit
             if most > _LEGIBLE + _UPRIGHT_LEAD - 0.01 * min(own.length / own.height, 8):
                 break
         if best is None:
@@ -204,7 +207,7 @@ def _merit(line: Line, ribbon: Ribbon) -> float:
     shares = [0.6 if is_stroke(x.label) or x.label == UNKNOWN else 1 for x in characters]
     expected = ribbon.length / ribbon.height / 1.7
     plainness = (sum(shares) + 1) / (len(shares) + 1)
-    return line.legibility * min(len(characters) / expected, 1) ** 0.5 * min(plainness + 0.1, 1)
+    return line.legibility * math.sqrt(min(len(characters) / expected, 1)) * min(plainness + 0.1, 1)
 
 
 def _placed(line: Line, move: Callable[[Reals], Reals]) -> Line:

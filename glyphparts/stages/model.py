@@ -51,7 +51,7 @@ def build_taught_model(
             runner, train, class_of, config.words, config.seed, base
         )
         sections[templates.SECTION] = runner.run_one(choose_templates(train.shards, class_of, base))
-    sections = _calibrated(runner, classes, sections, config, lines and lines.arrays)
+    sections = _calibrated(runner, classes, sections, config, lines.arrays if lines else None)
     sections |= build_reference_sections(runner, train.shards, class_of, config)
     settings = {
         "seed": config.seed,

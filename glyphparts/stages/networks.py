@@ -30,7 +30,9 @@ def choose_networks(runner: Runner, name: str | None, base: Shard[Model] | None)
         own = base if network.SECTION in kept else None
         return Networks(runner.run_one(line_network(own)), runner.run_one(detector(own)))
     assert name
-    recogniser, finder, listing = (each and runner.share(each) for each in find_files(name))
+    recogniser, finder, listing = (
+        runner.share(each) if each else None for each in find_files(name)
+    )
     assert recogniser
     return Networks(
         runner.run_one(paddle_network(recogniser, listing)),

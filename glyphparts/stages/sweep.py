@@ -43,7 +43,7 @@ def plan_trials(runner: Runner, dataset: Dataset, config: Config) -> list[Trial]
 
 
 def network_models(runner: Runner, dataset: Dataset, config: Config) -> dict[str, Shard[Model]]:
-    """A model on each line network that the sweep names. They differ only in how they read lines."""
+    """A model on each line network that the sweep names. They differ only on lines."""
     plain = config.updated(methods=[DEFAULT_CROP_METHOD])
     return {
         Path(name).name: build_model(runner, dataset.train, plain.updated(network=name))

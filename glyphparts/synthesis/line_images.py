@@ -142,7 +142,10 @@ def shrunk(line: SetLine, factor: int, dice: Dice) -> SetLine:
     )
     ink = cast(Pixels, cv2.blur(ink, (dice.choice((1, 3)), 1)))
     ink = resize(ink, ink.shape[1] // factor, len(ink) // factor)
-    spans, baseline = (line.spans + before) / factor, (line.baseline + above) / factor
+    spans, baseline = (
+        ((line.spans + before) / factor).astype(np.float32),
+        (line.baseline + above) / factor,
+    )
     return replace(line, ink=ink, spans=spans, baseline=baseline, em=line.em / factor)
 
 

@@ -83,7 +83,7 @@ class TileGenerator:
         scenery, turn = self._scenery.draw(), 90 * dice.randrange(4)
         turn += 0 if is_screen else round(dice.around(dice.choice((4, 20, 90))))
         matrix = cv2.getRotationMatrix2D((0, 0), turn, dice.ratio(0.25, 1.5))
-        matrix[:, 0] *= dice.ratio(0.7, 1.4)
+        matrix[:, 0] = matrix[:, 0] * dice.ratio(0.7, 1.4)
         matrix[:, 2] = dice.uniform(0, 2 * len(scenery)), dice.uniform(0, 2 * len(scenery))
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         piece = cv2.warpAffine(scenery, matrix, (SIDE, SIDE), None, flags, cv2.BORDER_REFLECT)
@@ -186,7 +186,7 @@ def _plate(window: Floats, bands: Floats, height: float, dice: Dice) -> None:
         _paint(window, cover / np.float32(255), any_colour(dice))
 
 
-def _unlike(other: Floats, least: float, dice: Dice) -> Floats:
+def _unlike(other: np.ndarray, least: float, dice: Dice) -> Floats:
     """A colour at least so far from another. The eye and the camera mind hue less."""
     for _ in range(20):
         red, green, blue = ((colour := any_colour(dice)) - other).tolist()
@@ -196,7 +196,7 @@ def _unlike(other: Floats, least: float, dice: Dice) -> Floats:
     return np.full(3, 255 * (other.mean() < 128), np.float32)
 
 
-def _paint(window: Floats, cover: Floats, colour: Floats) -> None:
+def _paint(window: Floats, cover: np.ndarray, colour: Floats) -> None:
     paint = cv2.add(np.zeros_like(window), (*colour.tolist(), 0))
     window[:] = cv2.blendLinear(paint, window, cover, 1 - cover)
 

@@ -42,7 +42,7 @@ def _fractal(rng: np.random.Generator, falloff: float) -> Floats:
     return cast(Floats, (field - field.mean()) / field.std())
 
 
-def _coloured(share: Floats, dice: Dice, rng: np.random.Generator) -> Pixels:
+def _coloured(share: np.ndarray, dice: Dice, rng: np.random.Generator) -> Pixels:
     paper, ink = any_colour(dice), any_colour(dice)
     grain = _fractal(rng, dice.uniform(0.9, 1.8))[..., None] * dice.ratio(1, 25)
     return cast(
@@ -57,8 +57,8 @@ def _clutter(dice: Dice, rng: np.random.Generator) -> Pixels:
 def _rock(dice: Dice, rng: np.random.Generator) -> Pixels:
     """Or leaves, gravel, clouds or a sensor's noise. Ridges of noise look like cracks."""
     field = _fractal(rng, dice.uniform(0.4, 1.9))
-    field = np.abs(field) - dice.uniform(0.1, 0.6) if dice.chance(0.4) else field + dice.around(1)
-    picture = _coloured(np.tanh(field * dice.ratio(0.4, 8)) / 2 + 0.5, dice, rng)
+    level = np.abs(field) - dice.uniform(0.1, 0.6) if dice.chance(0.4) else field + dice.around(1)
+    picture = _coloured(np.tanh(level * dice.ratio(0.4, 8)) / 2 + 0.5, dice, rng)
     tints = np.dstack([_fractal(rng, dice.uniform(1, 2.2)) for _ in "rgb"]) * dice.ratio(2, 50)
     return cast(Pixels, cv2.add(picture, tints, dtype=cv2.CV_8U))
 
@@ -83,7 +83,7 @@ def _lattice(dice: Dice, rng: np.random.Generator) -> Pixels:
     height = width if dice.chance(0.3) else height * dice.choice((1, 1, 4))
     y, x = np.indices((_SIDE, _SIDE), np.float32)
     if dice.chance(0.2):  # bars of unequal widths
-        x = np.cumsum(np.repeat(rng.uniform(0.3, 2.5, _SIDE // 4), 4))[None] + 0 * y
+        x[:] = np.cumsum(np.repeat(rng.uniform(0.3, 2.5, _SIDE // 4), 4))
     rows = y // height
     x = x + width * dice.choice((0, 0, 0.5)) * rows
     across, down = np.abs(x % width / width - 0.5), np.abs(y % height / height - 0.5)

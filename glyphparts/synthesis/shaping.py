@@ -26,11 +26,13 @@ class FontFace:
     """For one thread. A bitmap font has one size, whatever is asked of it."""
 
     def __init__(self, source: Path | bytes, index: int = 0, instance: int | None = None) -> None:
-        is_path, self._font = isinstance(source, Path), None
+        self._font = None
         number = index if instance is None else index | (instance + 1) << 16
-        self._face = freetype.Face(str(source) if is_path else io.BytesIO(source), number)
+        self._face = freetype.Face(
+            io.BytesIO(source) if isinstance(source, bytes) else str(source), number
+        )
         if self._face.is_scalable:
-            blob = hb.Blob.from_file_path(str(source)) if is_path else hb.Blob(source)
+            blob = hb.Blob(source) if isinstance(source, bytes) else hb.Blob.from_file_path(source)
             self._font = hb.Font(hb.Face(blob, index))
             if instance is not None:
                 self._font.var_named_instance = instance

@@ -59,7 +59,8 @@ class DetectorLearner(nn.Module):
             entropy = functional.binary_cross_entropy_with_logits(logits, truth, weights)
             found = logits.sigmoid() * counted
             overlap = (2 * (found * truth).sum() + 1) / (found.sum() + truth.sum() + 1)
-            return 3 * entropy + 0.5 * (1 - overlap)
+            loss: Tensor = 3 * entropy + 0.5 * (1 - overlap)
+            return loss
 
         shape = slice(text_maps.LOG_HEIGHT, None)
         errors = functional.smooth_l1_loss(

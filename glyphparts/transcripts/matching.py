@@ -30,7 +30,7 @@ class Match:
 def match_lines(
     lines: Sequence[Sequence[str]], candidates: Sequence[Candidate], align: Aligner
 ) -> list[Match]:
-    """Each line has its labels from left to right. An empty one stands for an image without text."""
+    """Each line has its labels from left to right. An empty one is an image without text."""
     seen = [[align.probabilities(sight.parts) for sight in each.sights] for each in candidates]
     heights = np.array([each.level for each in candidates])
     heights = (heights - heights.min()) / max(float(np.ptp(heights)), 1)
