@@ -30,6 +30,8 @@ _ALPHABETS = (
     _span((0xE01, 0xE3A), (0xE40, 0xE4D), (0xE50, 0xE59)),
     _span((0x10D0, 0x10F0)),
 )
+# Letters of the smaller languages of a script are drawn less often. Some join just like others.
+USUAL_LETTERS = frozenset("".join(_ALPHABETS)) - set("پچژکگیऌऍऎऒऩऱळऴॄॅॆॊฃฅฦํฺ")
 _LEAST_SHARE = 0.4  # of an alphabet; many Latin fonts have a π and an Ω
 _FEWEST_LETTERS = 16
 _WITH_CHARSETS = {"latin", "digits", "other", "kanji", "hiragana", "katakana", "halfwidth"}

@@ -56,14 +56,15 @@ class Characters:
 
         With nothing asked for: each alphabet that the face covers, or all of a face of icons.
         """
-        if self.everything or (not self and face.icons):
+        alphabets = [] if self else default_alphabets(face.coverage)
+        if self.everything or (not self and face.icons and not any(map(str.isalpha, alphabets))):
             return list(dict.fromkeys([*self.labels, *filter(is_visible, face.coverage)]))
         covered = set(face.coverage)
         if self:
             absent = set(self.optional) - covered
             return [each for each in self.labels if each not in absent]
         usual = [each for each in charset("ascii") + charset("japanese") if each in covered]
-        return usual + default_alphabets(face.coverage)
+        return usual + alphabets
 
     def allows(self, label: str) -> bool:
         return self.everything or not self.labels or label in self._wanted

@@ -12,11 +12,12 @@ from glyphparts.lines import calibration, network, words
 from glyphparts.lines.beam_search import MISFIT, NEGLIGIBLE, Alphabet, Lattice, Match
 from glyphparts.lines.calibration import Calibration, log_odds
 from glyphparts.lines.decoding import Decoded, Decoder, Emitted, sharpened
-from glyphparts.lines.framing import Band, Frame
+from glyphparts.lines.framing import MAX_STRIP_WIDTH, Band, Frame
 from glyphparts.lines.grammar import Grammar
 from glyphparts.lines.placing import Placer
 from glyphparts.lines.results import UNKNOWN, Line
-from glyphparts.lines.strip import HEIGHT, whole_steps
+from glyphparts.lines.strip import HEIGHT, SHAPED_STRETCH, whole_steps
+from glyphparts.scripts import script_of, shaped_scripts
 from glyphparts.storage.model_file import Model
 
 _SURE = 0.5  # after a further look, at which no more are taken
@@ -78,6 +79,7 @@ class LineReader:
         self.labels = self._decode.labels  # all that it may answer
         if not self.labels:
             raise UsageError("the model has none of the characters of --chars and --charset")
+        self._shaped = shaped_scripts(self.labels)
         self._place = Placer(taught, model.classes)
 
     def __call__(self, image: Pixels, frame: Frame | None = None, hopeless: float = 0) -> Reading:
@@ -87,6 +89,11 @@ class LineReader:
         """
         frame, image = frame or Frame.of_box(0, 0, *image.shape[1::-1]), self.prepare(image)
         looks = [self._look(image, self._network.aim(image, frame))]
+        widening = 1.0
+        if self._shaped and not self._shaped.isdisjoint(map(script_of, looks[0].text)):
+            widening, first = SHAPED_STRETCH, looks[0].frame
+            width = min(whole_steps(widening * frame.width), MAX_STRIP_WIDTH)
+            looks = [self._look(image, first._replace(width=width))]
         best, evidence = _choose(looks)
         for stretch, margin in _FURTHER_LOOKS[: self._network.further_looks]:
             # From the first straightened look that the text fills, so that errors do not add up.
@@ -98,7 +105,8 @@ class LineReader:
                 or best.legibility < hopeless
             ):
                 break
-            looks.append(self._look(image, source.band.tightened(source.frame, stretch, margin)))
+            tighter = source.band.tightened(source.frame, stretch * widening**0.7, margin)
+            looks.append(self._look(image, tighter))
             best, evidence = _choose(looks)
         return self._reading(looks, best, best.decoded.characters, evidence)
 

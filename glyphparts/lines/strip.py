@@ -22,6 +22,8 @@ LOG_WIDTH = 4  # of the character at this step
 OFFSET = 5  # from the step to that character's centre
 BAND_VALUES = 6
 LEAST_BAND = 0.55  # ems, so that a lone dash is not enlarged to the height of a letter
+# Where letters join or carry marks, a strip is this much wider, so that each label has a step.
+SHAPED_STRETCH = 1.7
 
 _SHORT = 4 * HEIGHT
 _WINDOW = 3 * HEIGHT + 1  # columns that share their contrast

@@ -28,7 +28,8 @@ from glyphparts.spotting.types import Detection, SpotOptions, Spotted, Spotter, 
 from glyphparts.storage.model_file import Model, read_model
 
 _MOST_ALTERNATIVES = 4
-_PRINT = 0.2
+# The least probability of print at which lone characters are sought: in taught fonts, and in any
+_PRINT, _PLAINLY_PRINT = 0.2, 0.6
 
 
 class SceneReader:
@@ -111,12 +112,14 @@ class SceneReader:
                 if agreement > EXACT and each.confidence > EXACT and len(quads) > 2:
                     settled.add(quad)
 
+        least = _PRINT if self._knows_fonts else _PLAINLY_PRINT
+
         def is_open(points: Indices, depth: int) -> np.ndarray:
             on_print = np.zeros(len(points), bool)
             for coarser, chances in enumerate(detected.prints[depth : depth + 3]):
                 x, y = (points // (text_maps.CELL << coarser)).T
                 on_print |= (
-                    chances[y.clip(max=len(chances) - 1), x.clip(max=chances.shape[1] - 1)] > _PRINT
+                    chances[y.clip(max=len(chances) - 1), x.clip(max=chances.shape[1] - 1)] > least
                 )
             return on_print & ~settled.cover(points << depth)
 

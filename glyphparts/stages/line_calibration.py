@@ -12,13 +12,13 @@ from glyphparts.inputs.text import normalised
 from glyphparts.lines import calibration, network, words
 from glyphparts.lines.calibration import Calibration
 from glyphparts.lines.direction import logical_order
-from glyphparts.lines.framing import Frame
 from glyphparts.lines.reader import LineReader
 from glyphparts.lines.results import UNKNOWN
 from glyphparts.lines.samples import generate_lines
 from glyphparts.lines.unknown import unknown_words
 from glyphparts.spotting import templates
 from glyphparts.stages.glyphs import fold_label
+from glyphparts.stages.line_words import Shards, read_line_samples
 from glyphparts.stages.networks import pretrained_words
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import ARRAYS
@@ -30,13 +30,14 @@ from glyphparts.synthesis.line_generator import Mix
 # Harder than the lines of teaching, as a fit needs mistakes
 _MIX = Mix(screens=0.2, prints=0.2, dots=0, overlays=0.05, blocky=0, loose=0.2)
 _SLOW_WORDS = 1500  # as many take as long as the network does
-_MOST_FACES = 18
+_MOST_FACES, _TAUGHT_LINES = 18, 400
 
 
 @stage("line-calibration", format=ARRAYS, holds_gil=True)
 def calibrate_lines(
     classes: Shard[Model],
     sections: Mapping[str, Shard[Section]],
+    generated: Shards,
     trials: Shard[Section] | None,
     count: int,
     fold_case: bool,
@@ -47,7 +48,11 @@ def calibrate_lines(
     `trials` holds readings of the user's own lines, which have the last word.
     """
     model, added = classes.read(), {name: shard.read() for name, shard in sections.items()}
-    arrays = calibrate(replace(model, sections={**model.sections, **added}), count, fold_case, seed)
+    # A few lines of every shard, as each may hold another face or another script
+    share = max(_TAUGHT_LINES // max(len(generated), 1), 1)
+    parts = [x.parts for shard in generated for x in read_line_samples([shard])[:share]]
+    parts += [trials.read()["parts"]] if trials else []
+    arrays = calibrate(replace(model, sections={**model.sections, **added}), parts, count, fold_case, seed)
     if trials is None:
         return arrays
     own = trials.read()
@@ -58,18 +63,16 @@ def calibrate_lines(
     }
 
 
-def calibrate(model: Model, count: int, fold_case: bool, seed: int) -> Section:
-    """On about `count` new lines that are set in the model's templates."""
+def calibrate(model: Model, parts: list[np.ndarray], count: int, fold_case: bool, seed: int) -> Section:
+    """On `count` new lines in the model's templates, and the `parts` of taught ones."""
     graph = model.sections[network.SECTION]
     taught = words.LineWords.from_arrays(model.sections[words.SECTION])
     count = max(round(count / (1 + len(taught) / _SLOW_WORDS)), 1)
     lines = list(islice(generate_lines(_faces(model), _MIX, Dice(seed), roll_call=False), count))
-    look = network.open_network(graph).look
-    parts = [look(x.image, Frame.of_box(0, 0, *x.image.shape[::-1])).parts for x in lines]
     pretrained = pretrained_words(graph)
     if fold_case:
         pretrained = pretrained.renamed({x: fold_label(x) for x in pretrained.labels.tolist()})
-    unknown = unknown_words(pretrained, taught, np.concatenate(parts), seed).arrays()
+    unknown = unknown_words(pretrained, taught, np.concatenate(parts, dtype=np.float32), seed).arrays()
 
     start = Calibration()
     sections = {**model.sections, calibration.SECTION: {**unknown, **start.arrays()}}

@@ -15,7 +15,7 @@ from glyphparts.stages.classes import BASE_SECTIONS, class_numbers, list_classes
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.line_calibration import calibrate_lines
-from glyphparts.stages.line_words import build_line_sections
+from glyphparts.stages.line_words import Shards, build_line_sections
 from glyphparts.stages.references import build_reference_sections
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import stage
@@ -38,7 +38,7 @@ def build_taught_model(
 ) -> tuple[Shard[Model], Transcribed | None]:
     known = base.read() if base else Model((), {})
     train = train.with_members(each for each in train.members if not each.is_from_lines)
-    sections, lines = build_line_part(runner, train, config, base)
+    sections, generated, lines = build_line_part(runner, train, config, base)
     train += lines.glyphs if lines else GlyphSet()
     classes = _classes(runner, train, known)
     class_of = class_numbers(classes.read().classes)
@@ -51,7 +51,7 @@ def build_taught_model(
             runner, train, class_of, config.words, config.seed, base
         )
         sections[templates.SECTION] = runner.run_one(choose_templates(train.shards, class_of, base))
-    sections = _calibrated(runner, classes, sections, config, lines.arrays if lines else None)
+    sections = _calibrated(runner, classes, sections, config, generated, lines.arrays if lines else None)
     sections |= build_reference_sections(runner, train.shards, class_of, config)
     settings = {
         "seed": config.seed,
@@ -69,16 +69,16 @@ def build_taught_model(
 
 def build_line_part(
     runner: Runner, train: GlyphSet, config: Config, base: Shard[Model] | None
-) -> tuple[dict[str, Shard[Section]], Transcribed | None]:
+) -> tuple[dict[str, Shard[Section]], Shards, Transcribed | None]:
     """The line sections: from the glyphs, and then from the transcribed images."""
     sections, generated = build_line_sections(
         runner, train, config.network, config.lines, config.fold_case, config.seed, base
     )
     if not config.transcripts:
-        return sections, None
+        return sections, generated, None
     classes = _classes(runner, train, base.read() if base else Model((), {}))
     lines = teach_transcripts(runner, config, sections, generated, classes, base)
-    return sections | {line_words.SECTION: lines.words}, lines
+    return sections | {line_words.SECTION: lines.words}, generated, lines
 
 
 def _classes(runner: Runner, train: GlyphSet, known: Model) -> Shard[Model]:
@@ -105,10 +105,10 @@ def upgrade_shard(runner: Runner, model: Shard[Model]) -> Shard[Model]:
 def teach_templates(runner: Runner, model: Model, config: Config) -> dict[str, Shard[Section]]:
     """The line sections for a model that has none."""
     base, folds = adopt_model(runner, model), bool(model.settings.get("fold_case"))
-    sections, _ = build_line_sections(
+    sections, generated = build_line_sections(
         runner, GlyphSet(), config.network, config.lines, folds, config.seed, base
     )
-    return _calibrated(runner, base, sections, config.model_copy(update={"fold_case": folds}))
+    return _calibrated(runner, base, sections, config.model_copy(update={"fold_case": folds}), generated)
 
 
 def _calibrated(
@@ -116,11 +116,12 @@ def _calibrated(
     classes: Shard[Model],
     sections: dict[str, Shard[Section]],
     config: Config,
+    generated: Shards,
     trials: Shard[Section] | None = None,
 ) -> dict[str, Shard[Section]]:
     needed = {name: each for name, each in sections.items() if name != lexicon.SECTION}
     job = calibrate_lines(
-        classes, needed, trials, config.lines.calibration_lines, config.fold_case, config.seed
+        classes, needed, generated, trials, config.lines.calibration_lines, config.fold_case, config.seed
     )
     return sections | {calibration.SECTION: runner.run_one(job)}
 

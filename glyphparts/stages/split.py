@@ -53,7 +53,7 @@ def build_dataset(runner: Runner, config: Config) -> Dataset:
     fonts = render_faces(runner, catalogue_faces(runner, config), characters, config)
     fonts, held = screen_fonts(runner, fonts) if config.screen_fonts else (fonts, {})
     if config.transcripts and not (config.fonts or config.images):
-        _, lines = build_line_part(runner, fonts, config, None)  # whose characters stand for a font
+        *_, lines = build_line_part(runner, fonts, config, None)  # whose characters stand for a font
         fonts, config = lines.glyphs if lines else fonts, config.updated(split="none")
     if includes_demo_fonts(config) and not _members_on("test", fonts, config):
         log.warning("too few font families were found to hold some out; testing on seen fonts")

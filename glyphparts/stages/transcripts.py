@@ -183,6 +183,7 @@ def learn_transcripts(
     trials = lesson.trials
     return {
         **lesson.words.arrays(),
+        "parts": lesson.parts,
         "misfits": np.array(lesson.misfits, np.int32),
         "texts": np.array([normalised(each.text) for each in trials], np.str_),
         "before": np.array([each.before for each in trials], np.str_),

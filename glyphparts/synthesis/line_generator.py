@@ -1,8 +1,10 @@
 """From a text and a typeface to one picture, of a kind that is chosen at random."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from glyphparts.lines.strip import SHAPED_STRETCH, resize
+from glyphparts.scripts import shaped_scripts
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.line_images import (
     Conditions,
@@ -55,6 +57,16 @@ class LineGenerator:
         `detail` is how many times more pixels the script needs than Latin, a `joined` one is never
         tracked, and a bitmap font has a `fixed_em`.
         """
+        line = self._picture(text, face, mix, detail, joined, fixed_em)
+        if line is None or not shaped_scripts(text) or self._dice.chance(0.15):
+            return line
+        rows, columns = line.image.shape
+        width = round(columns * SHAPED_STRETCH * self._dice.ratio(0.85, 1.15))
+        return replace(line, image=resize(line.image, width, rows))
+
+    def _picture(
+        self, text: Sequence[str], face: Typeface, mix: Mix, detail: float, joined: bool, fixed_em: int | None
+    ) -> LineImage | None:
         dice = self._dice
         kind = dice.random() * (1.5 * (mix.screens + mix.dots) if fixed_em else 1)
         # Wide gaps between a few characters, or beside a sign, are spaces to any reader.

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import regex
 
+from glyphparts.inputs.alphabets import USUAL_LETTERS
 from glyphparts.scripts import is_mark, script_of
 from glyphparts.synthesis.dice import Dice
 
@@ -19,19 +20,22 @@ _KINDS = {
     "letter": r"\p{L}",
 }
 _SIGNS = ".,:-()!?،؟।"
+_LAST_LETTERS = "ىةءๆฯ"  # which only end a word
+_USUAL = 8  # times as often as another letter
 
 
 class Syllables:
     """A consonant, perhaps a second one, a vowel's sign, and a sign of tone or nasality."""
 
     def __init__(self, labels: Iterable[str], script: str, dice: Dice) -> None:
-        self._dice, self._kinds = dice, {kind: list[str]() for kind in (*_KINDS, "sign")}
+        self._dice, self._kinds = dice, {kind: list[str]() for kind in (*_KINDS, "sign", "last")}
         for label in (each for each in labels if len(each) == 1):
             if label in _SIGNS:
                 self._kinds["sign"].append(label)
             elif script_of(label) == script or (is_mark(label) and script_of(label) == "other"):
                 kind = next(name for name, test in _KINDS.items() if regex.match(test, label))
-                self._kinds[kind].append(label)
+                kind = "last" if label in _LAST_LETTERS else kind
+                self._kinds[kind] += [label] * (_USUAL if label in USUAL_LETTERS else 1)
 
     def __call__(self) -> str:
         words = " ".join(self._word() for _ in range(self._dice.randint(1, 3)))
@@ -49,7 +53,7 @@ class Syllables:
             vowel, mark = some("vowel", 0.6), some("mark", 0.2)
             # A tone's sign comes after a vowel that is a mark, and before one that is a letter.
             word += vowel + mark if vowel and is_mark(vowel) else mark + vowel
-        return word + some("sign", 0.1)
+        return word + some("last", 0.2) + some("sign", 0.1)
 
     def _some(self, kind: str, chance: float) -> str:
         labels = self._kinds[kind]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -52,7 +53,7 @@ class SetLine:
 
     ink: Pixels  # cut to the ink on every side
     labels: tuple[str, ...]
-    spans: Floats  # (L, 2) left and right; the labels of one cluster share theirs
+    spans: Floats  # (L, 2) left and right; the labels of one cluster divide its width
     baseline: float  # a row of `ink`
     em: float
 
@@ -65,7 +66,7 @@ class SetLine:
 
 def set_line(clusters: Iterable[Cluster], em: float, tracking: float, gap: float) -> SetLine | None:
     """`tracking` widens every advance, and `gap` scales the spaces. None if there is no ink."""
-    placed, labels, spans = [], list[str](), list[tuple[float, float]]()
+    placed, labels, spans = [], list[str](), list[Sequence[float]]()
     pen = 0.0
     for cluster in clusters:
         own = [(s.ink, round(pen + s.left), -round(s.top)) for s in cluster.sprites if s.ink.size]
@@ -79,7 +80,7 @@ def set_line(clusters: Iterable[Cluster], em: float, tracking: float, gap: float
             return None
         placed += own
         labels += cluster.labels
-        spans += [span] * len(cluster.labels)
+        spans += pairwise(np.linspace(*span, len(cluster.labels) + 1)) if len(cluster.labels) > 1 else [span]
         pen += advance
     if not placed:
         return None

@@ -243,10 +243,10 @@ def writings() -> tuple[Writing, ...]:
         Writing("polytonic", 0.055, _POLYTONIC, _polytonic, "ἀἔῷῆ", 1.7, cased=True),
         Writing("cyrillic", 0.03, cyrillic, _words("ru uk", cyrillic, cyrillic), "жяЖ", cased=True),
         Writing("hebrew", 0.01, hebrew, _words("he", hebrew, hebrew), hebrew, 1.1, True),
-        Writing("arabic", 0.025, arabic, _words("ar", arabic, arabic, 0.05), arabic, 1.7, True),
-        Writing("thai", 0.02, thai, _thai, "กขฮิ่", 1.9, True),
+        Writing("arabic", 0.03, arabic, _words("ar", arabic, arabic, 0.05), arabic, 1.7, True),
+        Writing("thai", 0.035, thai, _thai, "กขฮิ่", 1.9, True),
         Writing(
-            "devanagari", 0.025, devanagari, partial(_listed, "hi", devanagari), "कि", 1.8, True
+            "devanagari", 0.035, devanagari, partial(_listed, "hi", devanagari), "कि", 1.8, True
         ),
         Writing("japanese", 0.09, _KANA + kanji, japanese, "あア語", 1.8, spaced=False),
         Writing("hangul", 0.016, hangul, _words("ko", hangul, hangul, 0.4), "한글", 1.7),

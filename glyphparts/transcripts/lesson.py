@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import is_visible
@@ -24,7 +25,7 @@ from glyphparts.transcripts.matching import Match, match_lines
 from glyphparts.transcripts.views import describe_views
 from glyphparts.workers import thread_map
 
-_FOLDS = 4
+_FOLDS, _KEPT_ROWS = 4, 50
 STEPS = _FOLDS + 2
 _CHARACTERS, _MOST_VIEWS = 40_000, 60  # of all views together, and views of one line
 _MISFIT = 0.55  # from which a transcript is taken for another image's
@@ -52,6 +53,7 @@ class Lesson:
     misfits: list[int]  # the rows that were left out
     trials: list[Trial]
     matches: list[Match]  # of the lines that were learned
+    parts: NDArray[np.float16]  # of some of them
 
 
 def split_lines(text: str, known: set[str]) -> list[list[str]]:
@@ -108,6 +110,7 @@ class Teacher:
             [row.number for row in rows if row.number not in kept],
             [trial for _, trials in held for trial in trials if trial.row in kept],
             [match for row in fitting for match in row.matches],
+            np.concatenate([views[0].parts for row in rows[:_KEPT_ROWS] for views in row.views]),
         )
 
     def _candidates(self, transcript: Transcript) -> list[Candidate]:
