@@ -41,8 +41,8 @@ from benchmarks import (
 from benchmarks.harness import Bench, NotRun
 from benchmarks.page import Page
 from benchmarks.table import Table
+from glyphparts.baselines.program import PeerError
 from glyphparts.fonts.catalogue import installed_font_folders
-from glyphparts.peers.program import PeerError
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 

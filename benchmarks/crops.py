@@ -12,10 +12,10 @@ from benchmarks.harness import Bench, once
 from benchmarks.models import model
 from benchmarks.processes import glyphparts
 from benchmarks.table import Table
+from glyphparts.baselines import CROP_PEERS
 from glyphparts.inputs.charsets import charset
 from glyphparts.inputs.images import read_image
 from glyphparts.inputs.labels import read_labelled_images
-from glyphparts.peers import CROP_PEERS
 from glyphparts.reports.metrics import fold
 
 # Every other set is read by the bundled model.

@@ -17,12 +17,12 @@ from glyphparts.classification.references import SECTION, References
 from glyphparts.classification.transport import cheapest_histogram, scale_histograms
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.parts.describer import Descriptors
+from glyphparts.runtime.workers import thread_map, use_workers
 from glyphparts.search.index import sample_rows
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.split import build_dataset
 from glyphparts.storage.model_file import Model, read_model
 from glyphparts.storage.workspace import Workspace
-from glyphparts.workers import thread_map, use_workers
 
 _QUERIES = 260
 _BLOCK = 384  # rows of either side; their products then stay in the cache

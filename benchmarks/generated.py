@@ -16,8 +16,8 @@ from glyphparts.fonts.families import family_key
 from glyphparts.fonts.isolation import stop_helpers
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.inputs.charsets import charset
-from glyphparts.scenes.generate import generate_scene
-from glyphparts.scenes.settings import SceneSettings
+from glyphparts.synthesis.scenes.generate import generate_scene
+from glyphparts.synthesis.scenes.settings import SceneSettings
 
 LATIN_FONT, JAPANESE_FONT = "LiberationSerif-Regular.ttf", "ipag.ttf"
 ALPHANUMERIC = charset("latin") + charset("digits")

@@ -29,7 +29,7 @@ from benchmarks.workloads import (
     run_on_classes,
     run_on_fonts,
 )
-from glyphparts.scenes.settings import SceneSettings
+from glyphparts.synthesis.scenes.settings import SceneSettings
 
 _FEW_CLASSES = 10
 _HUGE = SceneSettings("scattered", 8660, 5774, 160, 80, 300)

@@ -12,18 +12,18 @@ import glyphparts
 from benchmarks.harness import Bench, NotRun
 from benchmarks.processes import cpu_clock
 from benchmarks.table import Table
+from glyphparts.baselines import rapidocr
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.inputs.charsets import Characters, charset
-from glyphparts.peers import rapidocr
-from glyphparts.scenes.backgrounds import make_background
-from glyphparts.scenes.generate import generate_scene
-from glyphparts.scenes.settings import Layout, SceneSettings
+from glyphparts.runtime.workers import use_workers
 from glyphparts.spotting import DEFAULT_SCENE_METHOD
 from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.regions import RegionReader
 from glyphparts.spotting.results import Box
 from glyphparts.spotting.types import SpotOptions
-from glyphparts.workers import use_workers
+from glyphparts.synthesis.scenes.backgrounds import make_background
+from glyphparts.synthesis.scenes.generate import generate_scene
+from glyphparts.synthesis.scenes.settings import Layout, SceneSettings
 from tests import font_builders
 
 _FIRST_SEED = 10_000  # apart from the seeds that the line step was tuned on

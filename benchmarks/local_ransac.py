@@ -11,11 +11,11 @@ from benchmarks.scenes import SceneSet, scene_sets
 from benchmarks.table import Table
 from glyphparts.inputs.charsets import Characters, charset
 from glyphparts.inputs.images import read_image
+from glyphparts.runtime.workers import use_workers
 from glyphparts.spotting.local_references import SECTION
 from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.storage.model_file import Model, read_model
-from glyphparts.workers import use_workers
 
 _METHOD = "local-ransac"
 _SHEETS = ("hiragana", "katakana", "kanji", "mixture")

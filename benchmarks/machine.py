@@ -10,8 +10,8 @@ import psutil
 
 from benchmarks.harness import Bench
 from benchmarks.table import Table
-from glyphparts.peers import rapidocr, tesseract
-from glyphparts.workers import worker_count
+from glyphparts.baselines import rapidocr, tesseract
+from glyphparts.runtime.workers import worker_count
 
 _CPU_INFO = Path("/proc/cpuinfo")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks.harness import Bench, NotRun, once
 from benchmarks.processes import Measured
 from benchmarks.runs import LEAST_WORDS, warm_glyphparts
+from glyphparts.baselines import rapidocr
 from glyphparts.inputs.tables import read_table
-from glyphparts.peers import rapidocr
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
 JAPANESE = ["--charset", "hiragana", "--charset", "katakana", "--charset", "joyo-kanji"]

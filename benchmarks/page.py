@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.table import Table
-from glyphparts.publish import publish_file
+from glyphparts.runtime.publish import publish_file
 
 _BLOCK = re.compile(r"^<!-- table: ([\w-]+) -->\n(.*?)^<!-- end -->$", re.MULTILINE | re.DOTALL)
 _KEPT = "**Not renewed**"

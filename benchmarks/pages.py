@@ -11,7 +11,7 @@ from benchmarks.harness import Bench, once
 from benchmarks.processes import cpu_clock
 from benchmarks.table import Table
 from benchmarks.text import load_set, read_set, score, scores
-from glyphparts.peers import rapidocr
+from glyphparts.baselines import rapidocr
 
 _TRIALS = (
     ("screens", "bundled", "lines"),

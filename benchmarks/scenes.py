@@ -10,11 +10,11 @@ from benchmarks.harness import Bench
 from benchmarks.models import model
 from benchmarks.processes import cpu_clock, glyphparts
 from benchmarks.table import Table
+from glyphparts.baselines import rapidocr
 from glyphparts.inputs.labels import resolve_listed_path
 from glyphparts.inputs.records import read_records
-from glyphparts.peers import rapidocr
 from glyphparts.reports.scene_scores import score_scene, summarise
-from glyphparts.scenes.truth import Marks
+from glyphparts.synthesis.scenes.truth import Marks
 
 # Every other set is read by the model of IPAGothic.
 MODELS_OF_SET = {"latin": ["Rye"], "photos": ["bundled"], "empty": ["IPAGothic", "bundled"]}

@@ -16,9 +16,9 @@ from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import charset
 from glyphparts.inputs.images import find_images, read_image
-from glyphparts.scenes.generate import generate_scene
-from glyphparts.scenes.settings import SceneSettings
-from glyphparts.scenes.truth import Marks
+from glyphparts.synthesis.scenes.generate import generate_scene
+from glyphparts.synthesis.scenes.settings import SceneSettings
+from glyphparts.synthesis.scenes.truth import Marks
 
 _SEED = 977
 _TINY = SceneSettings("scattered", 4368, 2912, count=200, min_size=18, max_size=26)

@@ -7,10 +7,10 @@ from benchmarks.generated import crop_folder
 from benchmarks.harness import Bench
 from benchmarks.processes import Measured, cpu_clock, glyphparts
 from benchmarks.table import Table
+from glyphparts.baselines import rapidocr, tesseract
 from glyphparts.inputs.charsets import charset
 from glyphparts.inputs.images import read_image
 from glyphparts.inputs.labels import read_labelled_images
-from glyphparts.peers import rapidocr, tesseract
 
 _FILES = 10_000
 

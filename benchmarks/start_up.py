@@ -16,7 +16,7 @@ from benchmarks.harness import Bench, NotRun
 from benchmarks.processes import CommandFailed, Measured, glyphparts, measure
 from benchmarks.runs import demo_run
 from benchmarks.table import Table
-from glyphparts.peers import rapidocr
+from glyphparts.baselines import rapidocr
 
 _REPEATS = 5
 # Root writes wherever it likes, unless it gives up this capability.

@@ -12,12 +12,12 @@ from benchmarks.table import Table
 from glyphparts.config import load_config
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.parts.surf import Surf
+from glyphparts.runtime.workers import use_workers
 from glyphparts.stages.evaluate import Trial, evaluate_trials
 from glyphparts.stages.model import build_model
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.split import build_dataset
 from glyphparts.storage.workspace import Workspace
-from glyphparts.workers import use_workers
 
 _EVERY = 3  # one letter from every so many faces
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from benchmarks.harness import NotRun
 from benchmarks.processes import CommandFailed
-from glyphparts.peers.program import PeerError
+from glyphparts.baselines.program import PeerError
 
 
 @dataclass

@@ -15,11 +15,11 @@ from benchmarks.models import model
 from benchmarks.processes import cpu_clock
 from benchmarks.table import Table
 from benchmarks.teaching import some_icons
+from glyphparts.baselines import rapidocr, tesseract
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.images import read_image
 from glyphparts.inputs.labels import read_transcribed_images
 from glyphparts.inputs.text import normalised
-from glyphparts.peers import rapidocr, tesseract
 from glyphparts.reports.line_scores import summarise_lines
 from glyphparts.reports.metrics import fold
 

@@ -13,7 +13,7 @@ from glyphparts.config import CRON_ADVICE, Config
 from glyphparts.errors import UsageError
 from glyphparts.flows.server import Server, ServerError, check_room, quieten_prefect, start_server
 from glyphparts.flows.server_process import PAGES_ROUTE
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 from glyphparts.storage.workspace import Workspace
 
 _POLL_SECONDS = 5

@@ -18,6 +18,7 @@ from glyphparts.flows.parameters import (
 )
 from glyphparts.flows.session import conduct
 from glyphparts.inputs.charsets import resolve_characters
+from glyphparts.operation.report import RunSummary
 from glyphparts.reports.results import Results
 from glyphparts.reports.subject import name_model_file
 from glyphparts.stages.catalogue import catalogue_images
@@ -36,7 +37,6 @@ from glyphparts.stages.evaluate_scenes import (
 )
 from glyphparts.stages.given_answers import score_given_answers
 from glyphparts.stages.queries import image_queries, unreadable_images
-from glyphparts.stages.report import RunSummary
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.scenes import given_scenes
 from glyphparts.storage.model_file import BUNDLED_MODEL, Model

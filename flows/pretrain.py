@@ -10,6 +10,7 @@ from glyphparts.flows.parameters import (
 )
 from glyphparts.flows.session import conduct
 from glyphparts.inputs.charsets import Characters
+from glyphparts.operation.report import RunSummary
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import import_model
 from glyphparts.stages.evaluate_lines import evaluate_lines
@@ -22,7 +23,6 @@ from glyphparts.stages.pretraining import (
     train_network,
     weigh_evidence,
 )
-from glyphparts.stages.report import RunSummary
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.runs import RunRecord
 from glyphparts.tasks.pretraining import follow_training

@@ -16,16 +16,16 @@ from glyphparts.flows.parameters import (
 )
 from glyphparts.flows.session import conduct
 from glyphparts.inputs.charsets import Characters
+from glyphparts.operation.report import RunSummary, build_recorded_dataset
+from glyphparts.operation.warm_up import compiling_spotter_aside
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import Trial, crop_methods, evaluate_baselines, evaluate_trials
 from glyphparts.stages.evaluate_lines import evaluate_lines, generated_lines
 from glyphparts.stages.evaluate_scenes import evaluate_run_scenes
 from glyphparts.stages.model import build_model
 from glyphparts.stages.queries import QuerySet
-from glyphparts.stages.report import RunSummary, build_recorded_dataset
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.split import Dataset
-from glyphparts.stages.warm_up import compiling_spotter_aside
 from glyphparts.storage.runs import RunRecord
 from glyphparts.tasks.reporting import promote_model
 

@@ -9,7 +9,7 @@ import threading
 import time
 from typing import IO, Any
 
-from glyphparts.helpers import take_pipes
+from glyphparts.runtime.helpers import take_pipes
 from glyphparts.storage.workspace import Workspace
 
 HOST = "127.0.0.1"

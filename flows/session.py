@@ -8,20 +8,20 @@ from dataclasses import replace
 from glyphparts.config import Config, load_config
 from glyphparts.flows.deployed import alone_in_deployment, print_failure
 from glyphparts.flows.parameters import Settings
-from glyphparts.progress import log
+from glyphparts.operation.cleaning import IN_USE
+from glyphparts.operation.history import publish_bad_settings
+from glyphparts.operation.report import RunSummary, publish_failure, read_specimens
 from glyphparts.reports.results import Results
+from glyphparts.runtime.progress import log
+from glyphparts.runtime.workers import use_workers
 from glyphparts.stages.catalogue import with_default_fonts
 from glyphparts.stages.evaluate import check_methods
-from glyphparts.stages.history import publish_bad_settings
-from glyphparts.stages.report import RunSummary, publish_failure, read_specimens
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.upkeep import IN_USE
 from glyphparts.storage.runs import RunKind, RunRecord
 from glyphparts.storage.shards import ChangedInputError, DamagedShardError
 from glyphparts.storage.workspace import Workspace
 from glyphparts.tasks.reporting import announce, publish_report
 from glyphparts.tasks.shards import is_transient, open_runner
-from glyphparts.workers import use_workers
 
 Steps = Callable[[Runner, Config, RunRecord], Results]
 

@@ -10,12 +10,12 @@ from glyphparts.flows.parameters import (
 )
 from glyphparts.flows.session import conduct
 from glyphparts.inputs.charsets import Characters
+from glyphparts.operation.report import RunSummary, build_recorded_dataset
+from glyphparts.operation.sweep import network_models, plan_trials
 from glyphparts.reports.results import Results
 from glyphparts.stages.evaluate import evaluate_baselines, evaluate_trials
 from glyphparts.stages.evaluate_lines import evaluate_lines, generated_lines
-from glyphparts.stages.report import RunSummary, build_recorded_dataset
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.sweep import network_models, plan_trials
 from glyphparts.storage.runs import RunRecord
 
 

@@ -25,9 +25,9 @@ from glyphparts.lines.settings import LineSettings
 from glyphparts.parts import EXTRACTORS, make_extractor
 from glyphparts.parts.describer import Describer
 from glyphparts.parts.frame import Frame
-from glyphparts.scenes.settings import ScenePlan
 from glyphparts.spotting.local_references import LocalRansacSettings
 from glyphparts.storage.workspace import DEFAULT_WORKSPACE
+from glyphparts.synthesis.scenes.settings import ScenePlan
 from glyphparts.training.settings import PretrainingSettings
 from glyphparts.words.settings import WordSettings
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.reports.metrics import fold
-from glyphparts.scenes.truth import Marks
+from glyphparts.synthesis.scenes.truth import Marks
 
 
 @dataclass(frozen=True, eq=False)

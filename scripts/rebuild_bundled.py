@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import glyphparts
-from glyphparts.publish import publish_file
+from glyphparts.runtime.publish import publish_file
 from glyphparts.storage.model_file import BUNDLED_MODEL, PACKAGED_PROJECTION, Model, write_model
 from glyphparts.words.lexicon import SECTION, projection_arrays, projection_from
 

@@ -2,7 +2,7 @@
 
 import glyphparts
 from glyphparts.config import Config, load_config
-from glyphparts.stages.bases import without_lines
+from glyphparts.operation.bases import without_lines
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pydantic import BaseModel, ValidationError
 
 from glyphparts.errors import ModelError, UsageError
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 from glyphparts.storage.formats import MODEL
 from glyphparts.storage.ledger import FORMAT_VERSION, KEPT_FILE, Candidate, Ledger
 from glyphparts.storage.model_file import Model

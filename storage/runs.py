@@ -12,7 +12,7 @@ import pyarrow as pa
 from pydantic import BaseModel, Field, ValidationError
 
 from glyphparts.errors import UsageError
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 from glyphparts.storage.workspace import Workspace
 
 Document = TypeVar("Document", bound=BaseModel)

@@ -15,7 +15,7 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from glyphparts.errors import UsageError
-from glyphparts.publish import publish_file
+from glyphparts.runtime.publish import publish_file
 from glyphparts.storage.locks import file_lock
 
 DEFAULT_WORKSPACE = "workspace"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 from glyphparts.tasks.reporting import as_task
 
 if TYPE_CHECKING:

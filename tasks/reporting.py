@@ -16,12 +16,12 @@ from prefect.cache_policies import NO_CACHE
 from prefect.events import emit_event
 from prefect.settings import PREFECT_API_URL
 
+from glyphparts.operation import promotion, report
+from glyphparts.operation.report import RunSummary
 from glyphparts.reports.pictures import contact_sheet, png_uri
 from glyphparts.reports.results import Results
 from glyphparts.reports.sections.mistakes import choose_mistakes
-from glyphparts.stages import promotion, report
 from glyphparts.stages.queries import QuerySet
-from glyphparts.stages.report import RunSummary
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.model_file import Model
 from glyphparts.storage.runs import Promotion, RunRecord

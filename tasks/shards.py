@@ -19,14 +19,14 @@ from prefect.client.schemas.objects import State
 from prefect.settings import PREFECT_API_URL
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from glyphparts.crew import Crew
 from glyphparts.errors import GlyphpartsError, UsageError
-from glyphparts.progress import log
+from glyphparts.runtime.crew import Crew
+from glyphparts.runtime.progress import log
+from glyphparts.runtime.workers import until, use_workers, worker_count
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import Job
 from glyphparts.storage.shards import InputFile
 from glyphparts.storage.workspace import Workspace
-from glyphparts.workers import until, use_workers, worker_count
 
 _BATCHES_PER_THREAD = 10  # of a cluster; enough to even out the load, as a task costs 0.1 s there
 _POLL_SECONDS, _PROGRESS_SECONDS = 0.25, 3

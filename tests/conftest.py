@@ -3,6 +3,8 @@
 import font_builders as fonts
 import pytest
 
+import glyphparts
+
 
 @pytest.fixture(scope="session")
 def built_fonts(tmp_path_factory):
@@ -49,6 +51,17 @@ def cipher_font(built_fonts):
 def icon_font(built_fonts):
     """Twelve icons from U+E000 on, named as in `font_builders.ICONS`."""
     return fonts.build_icon_font(built_fonts / "icons.ttf")
+
+
+@pytest.fixture(scope="session")
+def quick():
+    """Settings for a model whose crop words do not matter."""
+    return glyphparts.Config(words={"copies": 8, "passes": 0.1})
+
+
+@pytest.fixture(scope="session")
+def digits_model(sans_font, built_fonts):
+    return glyphparts.teach(sans_font, charset="digits", out=built_fonts / "digits.model").path
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,8 @@ from glyphparts.storage.workspace import Workspace
 
 CHARS = "0123456789AEHK"
 COMMAND = [sys.executable, "-m", "glyphparts"]
+# Every name but loopback fails to resolve, so that neither the browser nor a page calls out.
+OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
 _CONFIG = f"""
 fonts = "fonts"

@@ -5,9 +5,10 @@ import numpy as np
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.glyph import CharacterClass
 from glyphparts.inputs.charsets import charset
-from glyphparts.spotting.templates import SECTION, Templates, build_templates
+from glyphparts.spotting.templates import build_templates
 from glyphparts.spotting.types import Detection, Reading
 from glyphparts.storage.model_file import Model
+from glyphparts.words.templates import SECTION, Templates
 
 
 def glyphs_of(font, labels=None, size=96):

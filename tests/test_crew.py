@@ -16,10 +16,11 @@ from crops import draw
 from PIL import Image
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from glyphparts import Classifier, Spotter, crew
+from glyphparts import Classifier, Spotter
 from glyphparts.api.reading import _travels
-from glyphparts.crew import Crew
-from glyphparts.helpers import Helper
+from glyphparts.runtime import crew
+from glyphparts.runtime.crew import Crew
+from glyphparts.runtime.helpers import Helper
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
 

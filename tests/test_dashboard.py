@@ -9,6 +9,7 @@ import pytest
 import unattended
 import yaml
 from flow_helpers import (
+    OFFLINE,
     find_program,
     spare_name,
     wait_for,
@@ -19,9 +20,6 @@ from playwright.sync_api import expect, sync_playwright
 from glyphparts.config import Config
 from glyphparts.errors import UsageError
 from glyphparts.flows.dashboard import _deployments, check_schedule
-
-# Every name but loopback fails to resolve, so that neither the browser nor a page calls out.
-OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
 
 def check_pages(page, dashboard, run):

@@ -23,8 +23,8 @@ from glyphparts.cli import make_app
 from glyphparts.config import PRESETS, Config, load_config
 from glyphparts.inputs.labels import read_labelled_images
 from glyphparts.lines.settings import LineSettings
-from glyphparts.scenes.settings import ScenePlan
 from glyphparts.storage.model_file import write_model
+from glyphparts.synthesis.scenes.settings import ScenePlan
 from glyphparts.words.settings import WordSettings
 
 # A server that never ends, a cluster, and presets that take minutes and Debian's fonts

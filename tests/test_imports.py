@@ -20,6 +20,7 @@ LAYERS = [
     "api",
     "flows",
     "tasks",
+    "operation",
     "stages",
     "config",
     "reports",
@@ -51,6 +52,7 @@ def _named_by(node, package):
 
 
 def depth(name):
+    name = name.replace("glyphparts.service", "glyphparts.api")  # the two are one way in
     layer = name.removeprefix("glyphparts.").partition(".")[0]
     if layer in LAYERS:
         return LAYERS.index(layer)
@@ -113,3 +115,18 @@ def test_what_starts_quickly_loads_nothing_slow(module, slow):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert set(slow.split()).isdisjoint(loaded)
+
+
+def test_reading_leaves_pillows_limits_and_the_warning_filters_as_they_were():
+    code = """
+import io, warnings, numba, cv2, faiss, onnxruntime, sklearn.cluster
+from PIL import Image, PngImagePlugin
+state = lambda: (Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK, list(warnings.filters))
+before = state()
+import glyphparts.words.clustering
+from glyphparts.inputs.images import read_image
+Image.new("L", (9, 9)).save(file := io.BytesIO(), "PNG")
+read_image(file.getvalue())
+assert state() == before
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

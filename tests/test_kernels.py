@@ -8,13 +8,13 @@ import sys
 import pytest
 
 from glyphparts.config import Config
-from glyphparts.helpers import Helper
-from glyphparts.stages.warm_up import compiling_spotter_aside
-from glyphparts.workers import use_workers
+from glyphparts.operation.warm_up import compiling_spotter_aside
+from glyphparts.runtime.helpers import Helper
+from glyphparts.runtime.workers import use_workers
 
-NEW_KERNEL = "from glyphparts.kernels import kernel\n@kernel()\ndef one():\n    return 1\n"
+NEW_KERNEL = "from glyphparts.runtime.kernels import kernel\n@kernel()\ndef one():\n    return 1\n"
 SCRIPT = """
-import logging, pathlib, glyphparts, glyphparts.kernels as kernels
+import logging, pathlib, glyphparts, glyphparts.runtime.kernels as kernels
 logging.basicConfig(level="INFO")
 glyphparts.__path__.append("."); kernels._PACKAGE = pathlib.Path(".")
 import user
@@ -28,7 +28,7 @@ with kernels.on_compiling(lambda: called.append(1)):
 def call(tmp_path):
     """Gives the kernel's value, cache hits and callbacks, and what was said on standard error."""
     (tmp_path / "user.py").write_text(
-        "from glyphparts.kernels import kernel\n"
+        "from glyphparts.runtime.kernels import kernel\n"
         "from glyphparts.between import VALUE\n"
         "@kernel()\ndef read():\n    return VALUE\n"
     )

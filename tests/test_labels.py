@@ -15,7 +15,7 @@ from glyphparts.glyph import CharacterClass
 from glyphparts.inputs.charsets import charset, resolve_characters
 from glyphparts.inputs.labels import read_labelled_images, read_renames
 from glyphparts.inputs.records import read_records
-from glyphparts.scenes.truth import Marks
+from glyphparts.synthesis.scenes.truth import Marks
 
 AWKWARD = ["NA", "0", "007", ",", ";", '"', "'", "|", "\\", "#", "=", "null", "𠮟", "\ufa19"]
 

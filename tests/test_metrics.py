@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from glyphparts.distortions import Distortion, on_paper
 from glyphparts.reports.charts import make_chart
 from glyphparts.reports.metrics import estimate_mean, paired_difference
+from glyphparts.synthesis.distortions import Distortion, on_paper
 
 
 def test_independent_images_give_the_binomial_interval():

@@ -10,7 +10,6 @@ from glyphparts.classification import CROP_METHODS
 from glyphparts.classification.references import SECTION, References
 from glyphparts.classification.transport import scale_histograms
 from glyphparts.config import Config, load_config
-from glyphparts.distortions import on_paper
 from glyphparts.errors import ModelError, UsageError
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.stages.dataset import gather_glyphs
@@ -19,6 +18,7 @@ from glyphparts.stages.references import build_reference_sections
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.model_file import Model
 from glyphparts.storage.workspace import Workspace
+from glyphparts.synthesis.distortions import on_paper
 
 LABELS = "ABCEGHKRSX"
 METHODS = ["single-voting", "weighted-voting", "class-distance", "bag-in-class"]

@@ -5,10 +5,10 @@ import string
 import numpy as np
 import pytest
 
+from glyphparts.baselines import CROP_PEERS, rapidocr, tesseract
+from glyphparts.baselines.program import PeerAnswer, PeerError
 from glyphparts.config import Config
 from glyphparts.fonts.render import read_faces, render_glyphs
-from glyphparts.peers import CROP_PEERS, rapidocr, tesseract
-from glyphparts.peers.program import PeerAnswer, PeerError
 from glyphparts.stages.dataset import gather_glyphs
 from glyphparts.stages.evaluate import evaluate_baselines
 from glyphparts.stages.queries import glyph_queries

@@ -16,9 +16,9 @@ from flow_helpers import history_rows
 import glyphparts
 from glyphparts.errors import ModelError, UsageError
 from glyphparts.glyph import CharacterClass
+from glyphparts.operation import promotion
+from glyphparts.operation.history import publish_record
 from glyphparts.reports.metrics import paired_difference
-from glyphparts.stages import promotion
-from glyphparts.stages.history import publish_record
 from glyphparts.stages.queries import QuerySet
 from glyphparts.stages.runner import Runner
 from glyphparts.storage import model_file

@@ -13,8 +13,8 @@ from PIL import Image, ImageDraw, ImageFont
 import glyphparts
 from glyphparts.config import Config
 from glyphparts.errors import GlyphpartsError, UsageError
-from glyphparts.scenes.backgrounds import make_background
 from glyphparts.storage.model_file import BUNDLED_MODEL, write_model
+from glyphparts.synthesis.scenes.backgrounds import make_background
 
 QUICK = Config(words={"copies": 8, "passes": 0.1})
 ICONS = [chr(0xE000 + each) for each in range(12)]

@@ -8,7 +8,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import glyphparts
-from glyphparts.workers import worker_count
+from glyphparts.runtime.workers import worker_count
 
 BLANK = np.zeros((20, 20), np.uint8)
 

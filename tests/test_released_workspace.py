@@ -14,7 +14,7 @@ import pytest
 from flow_helpers import history_rows
 
 import glyphparts
-from glyphparts.stages.promotion import promote
+from glyphparts.operation.promotion import promote
 from glyphparts.stages.queries import QuerySet
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.formats import MODEL

@@ -21,17 +21,17 @@ from prefect import flow
 from typer.testing import CliRunner
 
 import glyphparts
-from glyphparts import crew
 from glyphparts.cli import make_app
 from glyphparts.errors import UsageError
 from glyphparts.flows.rebuild import rebuild, rebuild_dataset, rebuild_model
 from glyphparts.flows.server import connect
+from glyphparts.runtime import crew
+from glyphparts.runtime.workers import use_workers
 from glyphparts.stages import glyphs
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import ARRAYS
 from glyphparts.storage.workspace import Workspace
 from glyphparts.tasks import shards
-from glyphparts.workers import use_workers
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 

@@ -13,7 +13,7 @@ import glyphparts
 from glyphparts.errors import UsageError
 from glyphparts.inputs.labels import read_labelled_images
 from glyphparts.reports.scene_scores import precision_recall, score_scene, summarise
-from glyphparts.scenes.truth import Marks
+from glyphparts.synthesis.scenes.truth import Marks
 
 SMALL = {"layouts": ["sheet"], "slants": [0], "width": 400, "height": 260, "characters": 12}
 

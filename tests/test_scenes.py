@@ -6,8 +6,8 @@ import pytest
 from PIL import ImageFont
 from planted import glyphs_of
 
-from glyphparts.scenes.generate import generate_scene
-from glyphparts.scenes.settings import Layout, SceneSettings
+from glyphparts.synthesis.scenes.generate import generate_scene
+from glyphparts.synthesis.scenes.settings import Layout, SceneSettings
 
 CLEAN = {"blur": 0, "noise": 0, "light": 0, "clutter": 0}
 

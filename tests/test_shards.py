@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from glyphparts.runtime.workers import thread_map, use_workers
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import ARRAYS, Parquet, column_to_rows, rows_to_column
 from glyphparts.storage.shards import DamagedShardError, fingerprint
 from glyphparts.storage.workspace import Workspace
-from glyphparts.workers import thread_map, use_workers
 
 SCHEMA = pa.schema([("label", pa.string()), ("row", pa.binary())])
 

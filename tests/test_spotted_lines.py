@@ -1,157 +1,171 @@
-"""The line step, given a spotter that makes chosen mistakes."""
+"""Lines in whole images: the detector, the line reader, exact boxes, linking and order."""
 
-from dataclasses import replace
-from importlib import metadata
+import random
+from itertools import product
 
 import numpy as np
 import pytest
+from flow_helpers import OFFLINE, find_program
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from planted import glyphs_of, planted, template_model
+from PIL import Image, ImageDraw, ImageFont
+from playwright.sync_api import sync_playwright
+from test_read import line
 
+import glyphparts
+from glyphparts.fonts.render import read_faces, render_glyphs
+from glyphparts.inputs.charsets import charset
 from glyphparts.lines.context import likeliest
-from glyphparts.lines.results import Character
-from glyphparts.scenes.generate import Scene, generate_scene
-from glyphparts.scenes.layouts import Placement, pose
-from glyphparts.scenes.settings import SceneSettings
-from glyphparts.spotting.lines.order import in_logical_order
-from glyphparts.spotting.lines.reader import LineGrouper
-from glyphparts.spotting.types import Detection, Reading
+from glyphparts.lines.results import Character, Line, Word
+from glyphparts.spotting.linking import linked
+from glyphparts.spotting.order import in_reading_order
+from glyphparts.spotting.quads import angle_of, corners_of
+from glyphparts.spotting.ribbons import ribbons_through
+from glyphparts.synthesis.scenes.generate import generate_scene
+from glyphparts.synthesis.scenes.settings import SceneSettings
 
-JAPANESE_FONT = "matplotlib_fontja/fonts/ipaexg.ttf"
-TURNS = {"6": [("9", 2)], "9": [("6", 2)], "N": [("Z", 1)], "n": [("u", 2)], "b": [("q", 2)]}
-
-
-@pytest.fixture(scope="module")
-def glyphs(sans_font):
-    return glyphs_of(sans_font)
+CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+WORDS = "Open recent project Save changes before closing window Total 14 208 59.90 market".split()
 
 
 @pytest.fixture(scope="module")
-def model(glyphs):
-    return template_model(glyphs)
+def bundled():
+    return glyphparts.Spotter()
 
 
-def scene_of(glyphs, text, layout="horizontal"):
-    settings = SceneSettings(layout, 900, 900, 1, 44, 44, slant=15, clutter=0.2)
-    return generate_scene([glyphs], settings, 3, texts=[text])
-
-
-def read(model, scene, allows=lambda label: True, **faults):
-    return LineGrouper(model, allows)(scene.pixels, planted(scene, model, jitter=0.2, **faults))
-
-
-def texts(lines):
-    return [line.text for line in lines]
+@pytest.fixture(scope="module")
+def taught(sans_font, tmp_path_factory):
+    out = tmp_path_factory.mktemp("sans") / "sans.model"
+    return glyphparts.Spotter(glyphparts.teach(sans_font, charset="ascii", out=out))
 
 
 @pytest.mark.parametrize("layout", ["horizontal", "vertical", "slanted", "curved"])
-def test_case_turns_and_punctuation_follow_the_line(glyphs, model, layout):
-    text = "Cox 6N -3.5% bus"
-    faults = {
-        "missed": lambda label: not label.isalnum(),
-        "misread": dict(zip("Coxs", "cOXS", strict=True)),
-        "turns": TURNS,
-    }
-    (line,) = read(model, scene_of(glyphs, text, layout), **faults)
-    assert (line.text, line.vertical) == (text, layout == "vertical")
+def test_a_line_in_a_taught_font_has_its_text_and_exact_boxes(taught, sans_font, layout):
+    text = "Gate 6N -3.5% bus"
+    glyphs, _ = render_glyphs(read_faces(sans_font)[0], charset("ascii"), 96)
+    looks = SceneSettings(layout, 900, 900, 1, 44, 44, slant=15, clutter=0.2)
+    scene = generate_scene([glyphs], looks, 3, texts=[text])
+    (found,) = taught(scene.pixels).lines
+    assert (found.text, found.vertical) == (text, layout == "vertical")
+    errors = np.linalg.norm([each.quad for each in found.characters] - scene.quads, axis=2)
+    assert np.median(errors) < 0.7
 
 
-def test_an_untaught_font_is_settled_by_size_and_context(serif_font, model, glyphs):
-    several = template_model(glyphs, glyphs_of(serif_font.with_name("STIXGeneral.ttf")))
-    scene = scene_of(glyphs_of(serif_font), "Room 101, FLOOR 2.5")
-    misread = dict(zip("o0O1", "OO0l", strict=True))
-    lines = read(several, scene, misread=misread, missed=lambda label: label in ",.")
-    assert texts(lines) == ["Room 101, FLOOR 2.5"]
+@pytest.mark.parametrize("turn", [90, 180, 270])
+def test_a_turned_line_reads_in_its_own_direction(bundled, serif_font, turn):
+    (found,) = bundled(line(serif_font, "Departures 69", margin=30).rotate(turn, expand=True)).lines
+    assert found.text == "Departures 69"
+    assert all(abs((each.angle - turn + 180) % 360 - 180) < 8 for each in found.characters)
 
 
-def test_a_dot_tells_i_from_l_in_an_untaught_font(serif_font, glyphs):
-    several = template_model(glyphs, glyphs_of(serif_font.with_name("STIXGeneral.ttf")))
-    scene = scene_of(glyphs_of(serif_font), "mobile Hall")
-    assert texts(read(several, scene, misread={"i": "l", "l": "i"})) == ["mobile Hall"]
+@pytest.mark.parametrize("em", [11, 40, 400])
+def test_text_from_small_print_to_the_whole_frame(bundled, sans_font, em):
+    assert bundled(line(sans_font, "Better 24", em, margin=8)).text == "Better 24"
 
 
-def test_missed_and_misread_letters_are_recovered(glyphs, model):
-    scene = scene_of(glyphs, "marketplace")
-    lines = read(model, scene, missed=lambda label: label in "mkce", misread={"p": "D"})
-    assert texts(lines) == ["marketplace"]
+def test_digits_in_a_tables_column_are_rows(bundled, serif_font):
+    image, rows = Image.new("L", (420, 150), 255), [["Otters", "9", "7"], ["Herons", "4", "6"]]
+    rows.append(["Badgers", "2", "3"])
+    for y, x in product(range(3), repeat=2):
+        place = 20 + 150 * x, 20 + 34 * y
+        ImageDraw.Draw(image).text(place, rows[y][x], 0, ImageFont.truetype(serif_font, 24))
+    assert bundled(image).text.split() == [cell for row in rows for cell in row]
 
 
-def test_only_allowed_characters_are_found(glyphs, model):
-    scene = scene_of(glyphs, "10:45")
-    lines = read(model, scene, str.isdigit, missed=lambda label: label == ":")
-    assert texts(lines)[0].replace(" ", "") == "1045"
-
-
-def test_an_upside_down_line_reads_in_its_own_direction(glyphs, model):
-    scene = scene_of(glyphs, "Gate 69")
-    turned = Scene(
-        np.ascontiguousarray(scene.pixels[::-1, ::-1]), scene.labels, 900 - scene.quads, []
+@pytest.mark.parametrize(("fill", "outline"), [("white", "black"), ("navy", "white")])
+def test_outlined_text_survives_on_a_transparent_image(bundled, sans_font, fill, outline):
+    image, font = Image.new("RGBA", (420, 70)), ImageFont.truetype(sans_font, 30)
+    ImageDraw.Draw(image).text(
+        (15, 15), "Wait for the next train", fill, font, stroke_width=2, stroke_fill=outline
     )
-    (line,) = read(model, turned, turns=TURNS)
-    assert line.text == "Gate 69"
-    assert all(abs(each.angle) > 170 for each in line.characters)
+    assert bundled(image).text == "Wait for the next train"
 
 
-@pytest.mark.parametrize("layout", ["horizontal", "vertical"])
-def test_a_cipher_of_turned_symbols_reads_upright(cipher_font, layout):
-    glyphs = glyphs_of(cipher_font)
-    labels = sorted(each.label for each in glyphs)
-    turns = {
-        label: [(labels[i // 4 * 4 + (i + k) % 4], -k) for k in (1, 2, 3)]
-        for i, label in enumerate(labels)
-    }
-    scene = scene_of(glyphs, "ABCD WHO GAVE", layout)
-    assert texts(read(template_model(glyphs), scene, turns=turns)) == ["ABCD WHO GAVE"]
+def test_text_that_a_browser_draws_is_read(bundled, sans_font, serif_font):
+    """An accuracy floor on images that our generators had no part in."""
+    rng, right, total = random.Random(0), 0, 0
+    styles = [
+        "",
+        "text-decoration:underline",
+        "background:#134;color:#eee",
+        "border:1px solid;padding:3px",
+    ]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_program("chromium"), args=OFFLINE)
+        page = browser.new_page(viewport={"width": 420, "height": 480})
+        for font, size in product((sans_font, serif_font), (12, 16)):
+            texts = [" ".join(rng.sample(WORDS, 3)) for _ in range(12)]
+            rows = (f"<p><span style='{rng.choice(styles)}'>{each}</span>" for each in texts)
+            page.set_content(f"<body style='font:{size}px tested'>{''.join(rows)}")
+            load = "async (x) => document.fonts.add(await new FontFace('tested', new Uint8Array(x)).load())"
+            page.evaluate(load, list(font.read_bytes()))
+            read = bundled(page.screenshot()).text.split("\n")
+            right, total = right + sum(each in read for each in texts), total + len(texts)
+    assert right >= 0.9 * total
 
 
-def test_a_lone_character_is_upright_with_its_turn_as_an_alternative(glyphs, model):
-    ((six,),) = (line.characters for line in read(model, scene_of(glyphs, "6"), turns=TURNS))
-    assert (six.label, round(six.angle, -1)) == ("6", 0)
-    assert any(each.label == "9" and abs(each.angle) > 170 for each in six.alternatives)
+def test_a_bent_core_gives_a_ribbon_along_it_and_a_broken_one_is_joined():
+    x, offset = (each.ravel() for each in np.meshgrid(np.arange(0.0, 200, 2), [-2, 0, 2]))
+    y = (x - 100) ** 2 / 400 + offset
+    core = np.column_stack([x, y, np.tile([0.9, 14, 1, 0], (len(x), 1))])
+    (ribbon,) = ribbons_through([core[x < 90], core[x > 104]])
+    along, middle = ribbon.middle.T
+    np.testing.assert_allclose(middle, (along - 100) ** 2 / 400, atol=1.5)
+    assert ribbon.height == pytest.approx(14)
+    assert len(ribbons_through([core[x < 70], core[x > 130]])) == 2
 
 
-def typeset(glyphs, rows, degrees=0):
-    """A scene without pixels, from (text, x, y) in ems."""
-    by_label, labels, quads = {each.label: each for each in glyphs}, [], []
+def planted(rows, degrees=0):
+    """A line for each (text, x, y), in square cells of side 1."""
+    turn = np.radians(degrees)
+    matrix = 30 * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    lines = []
     for text, x, y in rows:
-        for glyph in map(by_label.get, text):
-            if glyph:
-                place = pose(x + glyph.left, y - glyph.top, 0, 1 / glyph.em)
-                labels.append(glyph.label)
-                quads.append(Placement(glyph, pose(0, 0, degrees, 30) @ place).quad)
-            x += glyph.advance if glyph else glyphs[0].space
-    return Scene(np.zeros((8, 8), np.uint8), labels, np.float32(quads), [])
+        quads = [(CORNERS * (0.8, 1) + (x + i, y)) @ matrix for i in range(len(text))]
+        characters = (
+            Character(c, 1, angle_of(q), corners_of(q)) for c, q in zip(text, quads, strict=True)
+        )
+        lines.append(Line((Word(tuple(characters)),)))
+    return random.Random(0).sample(lines, len(lines))
+
+
+def texts(lines):
+    return [each.text for each in in_reading_order(linked(lines))]
 
 
 @pytest.mark.parametrize("degrees", [0, 25, 90, 180])
-def test_prose_is_read_by_columns_under_its_heading(glyphs, model, degrees):
-    heading = "A heading that bridges the gutter between them"
-    left = [f"the left column, row {n}" for n in "234"]
-    right = [f"the right column, row {n}" for n in "234"]
+def test_prose_is_read_by_columns_under_its_heading(degrees):
+    heading = "A_heading_that_bridges_the_gutter"
+    left, right = ([f"the_{side}_column_row_{n}" for n in "234"] for side in ("left", "right"))
     rows = [(heading, 0, 0)]
-    rows += [(text, 0, 2.5 + 1.2 * n) for n, text in enumerate(left)]
-    rows += [(text, 15, 2.5 + 1.2 * n) for n, text in enumerate(right)]
-    assert texts(read(model, typeset(glyphs, rows, degrees))) == [heading, *left, *right]
+    rows += [
+        (text, x, 2.5 + 1.2 * n)
+        for x, own in ((0, left), (26, right))
+        for n, text in enumerate(own)
+    ]
+    assert texts(planted(rows, degrees)) == [heading, *left, *right]
 
 
-def test_a_table_is_read_by_rows(glyphs, model):
-    cells = ["HP", "23", "MP", "45", "EXP", "78"]
-    rows = [(text, 6 * (n % 2), 1.3 * (n // 2)) for n, text in enumerate(cells)]
-    assert texts(read(model, typeset(glyphs, rows))) == cells
+def test_lone_characters_link_into_rows_and_columns_but_digits_do_not_stack():
+    assert texts(planted([("E", 0, 0), ("X", 1.3, 0), ("I", 2.6, 0), ("T", 3.9, 0)])) == ["EXIT"]
+    assert texts(planted([("NO", 0, 0), ("WAY", 2.7, 0)])) == ["NO WAY"]
+    assert texts(planted([(label, 0, 1.1 * n) for n, label in enumerate("INN")])) == ["INN"]
+    assert texts(planted([(label, 0, 1.1 * n) for n, label in enumerate("941")])) == list("941")
+    assert texts(planted([(label, -n, 0) for n, label in enumerate("שלום")])) == ["שלום"]
 
 
-def test_a_row_does_not_take_a_character_from_a_column(glyphs, model):
-    rows = [(label, 0, 1.05 * n) for n, label in enumerate("HOTEL")] + [("rooms here", 1.8, 2.1)]
-    assert sorted(texts(read(model, typeset(glyphs, rows)))) == ["HOTEL", "rooms here"]
-
-
-def test_letter_spacing_is_no_space(glyphs, model):
-    advances = {each.label: each.advance for each in glyphs} | {" ": glyphs[0].space}
-    pens = np.cumsum([0] + [advances[label] + 0.45 for label in "MAIN EXI"])
-    rows = [(label, pen, 0) for label, pen in zip("MAIN EXIT", pens, strict=True)]
-    assert texts(read(model, typeset(glyphs, rows))) == ["MAIN EXIT"]
-    assert texts(read(model, typeset(glyphs, [("2 3 4 5 7", 0, 0)]))) == ["2 3 4 5 7"]
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.integers(0, 30))
+def test_any_boxes_at_all_are_linked_without_loss(seed, count):
+    rng = np.random.default_rng(seed)
+    quads = (
+        CORNERS * rng.choice([0, 1, 10, 12], 2) + 12 * rng.integers(0, 5, 2) for _ in range(count)
+    )
+    turned = (np.roll(each, rng.integers(4), 0) for each in quads)
+    lone = [
+        Line((Word((Character(chr(65 + i), 1, 0, corners_of(x)),)),)) for i, x in enumerate(turned)
+    ]
+    assert sorted("".join(texts(lone)).replace(" ", "")) == [each.text for each in lone]
 
 
 @pytest.mark.parametrize(
@@ -162,40 +176,3 @@ def test_look_alikes_take_their_neighbours_script(text, alike):
     options = [[(each, 0.0) for each in (alike if c in alike else c)] for c in text]
     picks = likeliest(options, [False] * len(text))
     assert "".join(each[pick][0] for each, pick in zip(options, picks, strict=True)) == text
-
-
-def test_hebrew_reads_from_the_right_and_its_numbers_from_the_left():
-    seen = [None if each == " " else Character(each, 1, 0, ()) for each in "1.5 " + "שלום"[::-1]]
-    assert "".join(c.label if c else " " for c in in_logical_order(seen)) == "שלום 1.5"
-
-
-@settings(max_examples=25, deadline=None, derandomize=True)
-@given(st.integers(0, 10**6), st.integers(0, 30))
-def test_any_boxes_at_all_are_grouped_without_loss(sans_font, seed, count):
-    model = template_model(glyphs_of(sans_font, "Ao0l.-", 32))
-    rng = np.random.default_rng(seed)
-    corners = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
-
-    def reading():
-        index = int(rng.integers(len(model.classes)))
-        quad = corners * rng.choice([0, 1, 10, 12, 300], 2) + 12 * rng.integers(-1, 8, 2)
-        return index, np.roll(quad, rng.integers(2), 0).astype(np.float32), 0.9, index
-
-    found = [Detection(*reading(), (Reading(*reading()),)) for _ in range(count)]
-    image = rng.integers(0, 255, (60, 80), np.uint8)
-    grouped = LineGrouper(model, lambda label: True, revise=False)(image, found)
-    assert sum(len(line.characters) for line in grouped) == count
-    revised = LineGrouper(model, lambda label: True)(image, found)
-    assert all(np.isfinite(each.quad).all() for line in revised for each in line.characters)
-
-
-def test_a_narrow_space_survives_among_evenly_set_japanese_with_loose_boxes():
-    text = "陪我暇藩廊らふどぃひどる 7"
-    font = metadata.distribution("matplotlib-fontja").locate_file(JAPANESE_FONT)
-    glyphs = glyphs_of(font, sorted(set(text) - {" "}))
-    model, scene = template_model(glyphs), scene_of(glyphs, text)
-    loose = [
-        replace(each, quad=each.quad + 0.1 * (-1) ** (at // 2) * (each.quad - each.quad.mean(0)))
-        for at, each in enumerate(planted(scene, model))
-    ]
-    assert texts(LineGrouper(model, lambda label: True)(scene.pixels, loose)) == [text]

@@ -1,4 +1,4 @@
-"""The default spotter, on characters that Pillow draws where the test says."""
+"""The search for lone characters, on characters that Pillow draws where the test says."""
 
 import string
 from concurrent.futures import ThreadPoolExecutor
@@ -14,9 +14,10 @@ from glyphparts.api.teach import teach
 from glyphparts.glyph import Glyph
 from glyphparts.spotting.chain import ChainSpotter
 from glyphparts.spotting.guesses import near_pairs
-from glyphparts.spotting.templates import Templates, build_templates
+from glyphparts.spotting.templates import build_templates
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.storage.model_file import BUNDLED_MODEL, read_model
+from glyphparts.words.templates import Templates
 
 TAUGHT = "AEFGHIKNORTZ2469ÄÉ%"
 
@@ -113,13 +114,6 @@ def test_a_lone_shape_is_upright_and_offers_the_turned_reading(model, sans_font)
     turned = detection.alternatives[0]
     assert model.classes[turned.class_index].label == "6"
     np.testing.assert_allclose(turned.quad, np.roll(detection.quad, 2, axis=0), atol=2)
-
-
-def test_touching_letters_are_parted(model, sans_font):
-    image = write(sans_font, "KATZ", step=-7)
-    pieces, _ = cv2.connectedComponents((np.asarray(image)[..., 0] < 128).view(np.uint8))
-    assert pieces - 1 < 4
-    assert text_of(model, image) == "KATZ"
 
 
 def test_outlined_letters_are_read(model, sans_font):

@@ -20,8 +20,8 @@ from PIL import Image, ImageSequence
 from glyphparts import Classifier, GlyphpartsError, classify, load_model, teach
 from glyphparts.classification.explanation import Explainer
 from glyphparts.config import Config
-from glyphparts.spotting.templates import Templates
 from glyphparts.storage.model_file import write_model
+from glyphparts.words.templates import Templates
 
 QUICK = Config(words={"copies": 32, "passes": 2}, lines={"samples": 8})
 ICON_LABELS = [chr(0xE000 + number) for number in range(len(ICONS))]

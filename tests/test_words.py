@@ -13,11 +13,11 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
 from glyphparts import load_model
-from glyphparts.augment.samples import augment, sample_count
 from glyphparts.classification.words import Recogniser
 from glyphparts.glyph import Glyph
 from glyphparts.parts.cells import CELL_SHAPE, describe_crops
 from glyphparts.parts.normalise import find_ink, resample
+from glyphparts.synthesis.crops.samples import augment, sample_count
 from glyphparts.words.calibration import fit_sharpness
 from glyphparts.words.lexicon import Lexicon
 from glyphparts.words.loss import loss_terms

@@ -20,7 +20,7 @@ from glyphparts.inputs.images import (
     Sampling,
     source_pages,
 )
-from glyphparts.registry import look_up
+from glyphparts.runtime.registry import look_up
 
 _TOP = 4
 _BATCH = 128  # sources that one thread takes at a time

@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from glyphparts.inputs.images import Page
-from glyphparts.publish import publish_file
+from glyphparts.runtime.publish import publish_file
 
 _DRAWN = ".spotted"
 

@@ -12,7 +12,7 @@ import numpy as np
 from glyphparts.config import Config, load_config
 from glyphparts.errors import UsageError
 from glyphparts.exports.datasets import Example, write_class_folders, write_coco_folder
-from glyphparts.scenes.truth import Marks
+from glyphparts.runtime.workers import use_workers
 from glyphparts.stages.dataset import GlyphSet, gather_glyphs
 from glyphparts.stages.pictures import read_pictures
 from glyphparts.stages.queries import QuerySet, glyph_queries
@@ -20,7 +20,7 @@ from glyphparts.stages.runner import Runner
 from glyphparts.stages.scenes import generate_scenes, scene_pixels
 from glyphparts.stages.split import build_dataset
 from glyphparts.storage.workspace import Workspace
-from glyphparts.workers import use_workers
+from glyphparts.synthesis.scenes.truth import Marks
 
 
 def export(

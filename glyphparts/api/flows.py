@@ -12,7 +12,7 @@ from glyphparts.flows.server import prefect_api
 from glyphparts.storage.workspace import Workspace
 
 if TYPE_CHECKING:
-    from glyphparts.stages.report import RunSummary
+    from glyphparts.operation.report import RunSummary
     from glyphparts.storage.runs import RunKind
 
 ConfigSource = str | Path | Config | None
@@ -92,7 +92,7 @@ def _resolve_run(
     try:
         return _resolve(source, settings)
     except UsageError as error:
-        from glyphparts.stages.history import publish_bad_settings
+        from glyphparts.operation.history import publish_bad_settings
 
         publish_bad_settings(kind, source, settings, error)
         raise

@@ -11,8 +11,8 @@ from glyphparts.fonts.families import family_key
 from glyphparts.fonts.render import render_glyphs
 from glyphparts.inputs.charsets import Characters, is_visible, resolve_characters
 from glyphparts.inputs.files import PathName, path_names
-from glyphparts.progress import progress_bar
-from glyphparts.workers import thread_map, use_workers
+from glyphparts.runtime.progress import progress_bar
+from glyphparts.runtime.workers import thread_map, use_workers
 
 _SIZE = 24  # enough to tell a blank glyph and a .notdef
 

@@ -10,10 +10,9 @@ import numpy as np
 from glyphparts.errors import ModelError
 from glyphparts.lines import words as line_words
 from glyphparts.parts.cells import CHANNELS
-from glyphparts.progress import log
-from glyphparts.spotting import templates
+from glyphparts.runtime.progress import log
 from glyphparts.storage.model_file import BUNDLED_MODEL, Model, Section, read_model
-from glyphparts.words import lexicon
+from glyphparts.words import lexicon, templates
 from glyphparts.words.projection import BANKS, DIMENSIONS, PARTS
 
 ModelSource = Model | str | os.PathLike[str] | None

@@ -15,8 +15,6 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from glyphparts.classification.results import CropResult
-from glyphparts.crew import Crew
-from glyphparts.helpers import Factory
 from glyphparts.inputs.images import (
     ImageSource,
     ImageSources,
@@ -28,17 +26,19 @@ from glyphparts.inputs.images import (
 )
 from glyphparts.lines import calibration, network, words
 from glyphparts.lines.results import ReadResult
-from glyphparts.spotting import templates, text_maps
-from glyphparts.spotting.results import SpotResult
-from glyphparts.storage.model_file import Model
-from glyphparts.words import lexicon
-from glyphparts.workers import (
+from glyphparts.runtime.crew import Crew
+from glyphparts.runtime.helpers import Factory
+from glyphparts.runtime.workers import (
     one_thread_each,
     rebound_workers,
     thread_map,
     use_workers,
     worker_count,
 )
+from glyphparts.spotting import text_maps
+from glyphparts.spotting.results import SpotResult
+from glyphparts.storage.model_file import Model
+from glyphparts.words import lexicon, templates
 
 Job = TypeVar("Job")
 Result = TypeVar("Result", bound="CropResult | ReadResult | SpotResult")

@@ -9,10 +9,10 @@ import uvicorn
 
 from glyphparts.errors import UsageError
 from glyphparts.inputs.files import PathName
+from glyphparts.runtime.workers import use_workers, worker_count
 from glyphparts.service.app import make_app
 from glyphparts.service.readers import ServedModel
 from glyphparts.service.review import Review
-from glyphparts.workers import use_workers, worker_count
 
 _HOST = "127.0.0.1"
 

@@ -14,9 +14,10 @@ from glyphparts.errors import UsageError
 from glyphparts.inputs.files import PathName
 from glyphparts.inputs.text import spell_code_points
 from glyphparts.lines import network, words
-from glyphparts.publish import publish_file
-from glyphparts.spotting import SCENE_METHODS, templates
+from glyphparts.runtime.publish import publish_file
+from glyphparts.spotting import SCENE_METHODS
 from glyphparts.storage.model_file import Model
+from glyphparts.words import templates
 
 _CELL, _EM, _CAPTION = 64, 44, 14  # pixels
 _BASELINE = 48

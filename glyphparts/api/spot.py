@@ -33,9 +33,9 @@ from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.regions import RegionReader
 from glyphparts.spotting.results import Box, Region, SpotResult
 from glyphparts.spotting.search import Search, ranked
-from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.storage.model_file import Model
+from glyphparts.words.templates import SECTION, Templates
 
 RegionSource = str | Sequence[int]  # "X,Y,W,H", or the four numbers
 Job = tuple[str, ImageSource, str]  # a name, its image, and the stem of its drawing

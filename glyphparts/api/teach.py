@@ -25,22 +25,22 @@ from glyphparts.inputs.text import parse_label
 from glyphparts.lines import network as line_network
 from glyphparts.lines import words as line_words
 from glyphparts.lines.settings import EVERY_CHARACTER
+from glyphparts.operation.bases import with_only, without_lines
+from glyphparts.operation.renaming import rename_classes
 from glyphparts.parts.cells import CELL_SHAPE
-from glyphparts.progress import log
-from glyphparts.publish import publish_file
+from glyphparts.runtime.progress import log
+from glyphparts.runtime.publish import publish_file
+from glyphparts.runtime.workers import use_workers
 from glyphparts.spotting import local_references
-from glyphparts.stages.bases import with_only, without_lines
 from glyphparts.stages.classes import BASE_SECTIONS
 from glyphparts.stages.dataset import GlyphSet, gather_glyphs, image_set_name
 from glyphparts.stages.model import adopt_model, build_taught_model, teach_templates, with_sections
 from glyphparts.stages.references import needed_sections
-from glyphparts.stages.renaming import rename_classes
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.transcripts import LineLesson
 from glyphparts.storage.locks import lock_beside
 from glyphparts.storage.model_file import Model, is_model, write_model
 from glyphparts.storage.workspace import Workspace
-from glyphparts.workers import use_workers
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +156,14 @@ def _ready_made(settings: Config) -> tuple[Model, Config]:
     if not any(wanted.allows(each.label) for each in bundled.classes):
         wanted = replace(wanted, labels=(*wanted.labels, *string.digits))
     extra = EVERY_CHARACTER if wanted.everything else " ".join(wanted.labels)
-    lines = replace(settings.lines, count=0, passes=0, samples=1, extra=extra, calibration=300)
+    lines = replace(
+        settings.lines,
+        count=0,
+        passes=0,
+        samples=1,
+        extra=extra,
+        calibration=settings.lines.calibration or 300,
+    )
     return with_only(bundled, wanted), settings.updated(lines=lines)
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from glyphparts.errors import UsageError
+from glyphparts.operation import promotion, screening
+from glyphparts.operation.cleaning import Cleaning, clean_workspace
+from glyphparts.operation.history import publish_history
 from glyphparts.reports.comparison import Comparison, compare_runs
-from glyphparts.stages import promotion, screening
-from glyphparts.stages.history import publish_history
-from glyphparts.stages.upkeep import Cleaning, clean_workspace
 from glyphparts.storage.model_store import locate_model, read_ledger
 from glyphparts.storage.runs import HISTORY_PAGE, Verdict, find_run, read_runs
 from glyphparts.storage.workspace import DEFAULT_WORKSPACE, Workspace

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from glyphparts.registry import Method
+from glyphparts.runtime.registry import Method
 
 if TYPE_CHECKING:  # `--help` lists the methods, and must not wait for NumPy
     import numpy as np

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from glyphparts.distortions import on_paper
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.inputs.images import Page
 from glyphparts.parts.cells import STRIDE, describe_crops
 from glyphparts.parts.normalise import grey_levels, normalise
-from glyphparts.publish import publish_file
-from glyphparts.spotting import templates
+from glyphparts.runtime.publish import publish_file
 from glyphparts.storage.model_file import Model
+from glyphparts.synthesis.distortions import on_paper
+from glyphparts.words import templates
 from glyphparts.words.lexicon import SECTION, Lexicon
 from glyphparts.words.matching import match_words
 from glyphparts.words.projection import PART_CELLS, PART_OFFSET, PART_STRIDE, PARTS

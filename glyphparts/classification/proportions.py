@@ -12,7 +12,7 @@ import numpy as np
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.parts.normalise import glyph_from_image
 from glyphparts.spotting.evidence import FEW_STYLES
-from glyphparts.spotting.templates import Templates
+from glyphparts.words.templates import Templates
 
 _SIDE = 96
 _ALIKE = 0.3  # a distance between looks

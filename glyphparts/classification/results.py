@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from glyphparts.origins import origin_record
+from glyphparts.inputs.origins import origin_record
 
 
 class Alternative(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Indices
-from glyphparts.kernels import kernel
+from glyphparts.runtime.kernels import kernel
 
 Costs = NDArray[np.float64]
 

@@ -10,7 +10,6 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphparts.augment import CLUTTER
 from glyphparts.classification import Ranking
 from glyphparts.classification.proportions import Proportions
 from glyphparts.glyph import Floats, Indices, Pixels
@@ -19,8 +18,9 @@ from glyphparts.lines import words as line_words
 from glyphparts.parts.bareness import is_bare
 from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_crops
 from glyphparts.parts.views import VIEWS, describe_views
-from glyphparts.spotting import templates
 from glyphparts.storage.model_file import Model
+from glyphparts.synthesis.crops import CLUTTER
+from glyphparts.words import templates
 from glyphparts.words.lexicon import SECTION, Lexicon
 from glyphparts.words.matching import match_words, softmax
 

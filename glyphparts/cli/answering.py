@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Generic, TypeVar
 
 from glyphparts.errors import UsageError
-from glyphparts.origins import Origin, origin_name
-from glyphparts.progress import log, progress_bar
+from glyphparts.inputs.origins import Origin, origin_name
+from glyphparts.runtime.progress import log, progress_bar
 
 Result = TypeVar("Result", bound=Origin)
 

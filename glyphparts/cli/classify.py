@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
 from glyphparts.cli.answering import Answering, with_stdin
 from glyphparts.cli.options import Changes, Chars, Charset, Dpi, Fps, ModelPath, Workers
-from glyphparts.origins import origin_name
+from glyphparts.inputs.origins import origin_name
 
 if TYPE_CHECKING:
     from glyphparts.classification.results import CropResult

@@ -20,7 +20,7 @@ from glyphparts.cli.options import (
     WordList,
     Workers,
 )
-from glyphparts.origins import origin_name
+from glyphparts.inputs.origins import origin_name
 
 if TYPE_CHECKING:
     from glyphparts.lines.results import ReadResult

@@ -29,7 +29,7 @@ def show(
 
 
 def _lines(record: dict[str, Any]) -> list[str]:
-    from glyphparts.scripts import describe_labels
+    from glyphparts.fonts.scripts import describe_labels
 
     labels = [each["label"] for each in record["classes"]]
     sources = [each["name"] for each in record["sources"]]

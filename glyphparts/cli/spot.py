@@ -80,7 +80,7 @@ def spot(
     """Find and read the characters of whole images, at any angle."""
     from glyphparts.api.spot import Spotter
     from glyphparts.exports.spotted import read_coco_truth, write_spotted
-    from glyphparts.progress import log
+    from glyphparts.runtime.progress import log
     from glyphparts.spotting.search import ranked
 
     spotter = Spotter(

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from glyphparts.stages.report import RunSummary
+    from glyphparts.operation.report import RunSummary
 
 
 def print_summary(summary: "RunSummary", as_json: bool) -> None:

@@ -80,7 +80,7 @@ def teach(
 
 
 def _summary(taught: "Taught") -> list[str]:
-    from glyphparts.scripts import describe_labels
+    from glyphparts.fonts.scripts import describe_labels
 
     lines = []
     if taught.labels:

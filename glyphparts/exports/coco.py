@@ -9,9 +9,9 @@ from typing import IO, Any
 
 from glyphparts.errors import UsageError
 from glyphparts.inputs.coco import CocoIds
+from glyphparts.inputs.origins import origin_record
 from glyphparts.lines.results import UNKNOWN, Character
-from glyphparts.origins import origin_record
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 from glyphparts.spotting.results import SpotResult
 
 

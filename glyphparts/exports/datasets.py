@@ -16,10 +16,10 @@ from glyphparts.exports.records import write_csv, write_jsonl
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.inputs.text import spell_code_points
 from glyphparts.lines.results import Character, Line, Word
-from glyphparts.publish import publish_file
-from glyphparts.scenes.truth import Marks
+from glyphparts.runtime.publish import publish_file
 from glyphparts.spotting.quads import angle_of, corners_of
 from glyphparts.spotting.results import SpotResult
+from glyphparts.synthesis.scenes.truth import Marks
 
 _MARGIN = 0.12  # of a cut character's longest side
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{3,60}")

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import IO, Any, TypeVar
 
 from glyphparts.inputs.formulas import escape_formula
-from glyphparts.origins import Origin
+from glyphparts.inputs.origins import Origin
 
 Result = TypeVar("Result", bound=Origin)
 

@@ -11,7 +11,7 @@ from glyphparts.exports.coco import write_coco, write_coco_results
 from glyphparts.exports.hocr import write_hocr
 from glyphparts.exports.records import write_jsonl, write_result_csv
 from glyphparts.inputs.coco import CocoIds
-from glyphparts.origins import origin_name
+from glyphparts.inputs.origins import origin_name
 from glyphparts.spotting.results import SpotResult
 
 _COLUMNS = (

@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from glyphparts.errors import FontError, GlyphpartsError
-from glyphparts.helpers import GONE, Helper
+from glyphparts.runtime.helpers import GONE, Helper
 
 _SECONDS = 15.0
 _SECONDS_PER_BYTE = 20e-6  # unpacking a WOFF2 in Python is slow

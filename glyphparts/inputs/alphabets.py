@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from functools import cache
 
-from glyphparts.scripts import is_mark, script_of
+from glyphparts.fonts.scripts import is_mark, script_of
 
 
 def _span(*ranges: tuple[int, int]) -> str:

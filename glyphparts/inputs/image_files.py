@@ -1,7 +1,6 @@
 """Decoding image files. The content tells the format, whatever the file is called."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,6 +15,7 @@ from glyphparts.inputs.frames import Frame, animation_frames
 from glyphparts.inputs.limits import MAX_METADATA_BYTES, MAX_PIXELS
 from glyphparts.inputs.pixels import pixels_from_array, pixels_from_image, turn_upright
 from glyphparts.inputs.streams import HEADER_BYTES, FileSource, open_seekable
+from glyphparts.runtime.sharing import ignoring_warnings, shared
 
 SUFFIXES = {
     ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".bmp", ".gif",
@@ -44,16 +44,6 @@ _VIDEOS = re.compile(
 _SIXTEEN_BITS = re.compile(
     rb"\x89PNG.{20}\x10|P[36]\s.*?\s65535\s|.{4}jP  .*?ihdr.{10}\x0f", re.DOTALL
 )
-
-# Pillow's own guards are process-wide. They would refuse a phone's largest photographs, and a PNG
-# with over 1 MB of XMP or of colour profile.
-PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, MAX_METADATA_BYTES)
-PngImagePlugin.MAX_TEXT_MEMORY = max(PngImagePlugin.MAX_TEXT_MEMORY, MAX_METADATA_BYTES)
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-# What it warns of is either harmless metadata or followed by an error of ours.
-warnings.filterwarnings("ignore", module=r"PIL\.(TiffImagePlugin|JpegImagePlugin|PngImagePlugin)")
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 PageReader = Callable[[], Pixels]
 
@@ -99,11 +89,27 @@ def open_pages(
             yield [partial(_read_picture, file, kind)]
 
 
+@shared
+@contextmanager
+def _our_limits() -> Iterator[None]:
+    """Pillow's would refuse a phone's largest photographs, and a PNG with over 1 MB of XMP."""
+    png = PngImagePlugin
+    before = png.MAX_TEXT_CHUNK, png.MAX_TEXT_MEMORY, Image.MAX_IMAGE_PIXELS
+    png.MAX_TEXT_CHUNK = png.MAX_TEXT_MEMORY = max(*before[:2], MAX_METADATA_BYTES)
+    Image.MAX_IMAGE_PIXELS = before[2] and max(before[2], MAX_PIXELS)
+    try:
+        with ignoring_warnings():
+            yield
+    finally:
+        png.MAX_TEXT_CHUNK, png.MAX_TEXT_MEMORY, Image.MAX_IMAGE_PIXELS = before
+
+
 @contextmanager
 def decoding() -> Iterator[None]:
     """Turn whatever a decoder raises into an ImageError that names the cause."""
     try:
-        yield
+        with _our_limits():
+            yield
     except (ImageError, ImportError):
         raise
     except Image.DecompressionBombError as error:

@@ -10,7 +10,7 @@ from glyphparts.errors import UsageError
 from glyphparts.inputs.labels import LABEL_HEADINGS, PATH_HEADINGS
 from glyphparts.inputs.tables import read_table
 from glyphparts.inputs.text import read_text
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 
 Record = Mapping[str, Any]
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from glyphparts.scripts import is_mark, script_of
+from glyphparts.fonts.scripts import is_mark, script_of
 
 # In a column these lie on their side, or stand at the top right of their cell.
 COLUMN_FORMS = frozenset("ー〜「」『』、。")

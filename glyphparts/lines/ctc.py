@@ -5,8 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Indices
-from glyphparts.kernels import kernel
 from glyphparts.lines.alignment import BLANK
+from glyphparts.runtime.kernels import kernel
 
 _TINY = 1e-250
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from glyphparts.glyph import CharacterClass, Floats, Indices
-from glyphparts.kernels import kernel
 from glyphparts.lines.alignment import BLANK
 from glyphparts.lines.context import extra_costs, likeliest, unlikely_spaces
 from glyphparts.lines.ctc import log_probability
 from glyphparts.lines.results import UNKNOWN
 from glyphparts.lines.words import BLANK_LABEL, LineWords
+from glyphparts.runtime.kernels import kernel
 
 SPACE = " "
 SPACE_COLUMN, UNKNOWN_COLUMN = 1, 2

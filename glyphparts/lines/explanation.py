@@ -11,7 +11,7 @@ from glyphparts.inputs.images import Page
 from glyphparts.lines.decoding import SPACE
 from glyphparts.lines.reader import Look, Reading
 from glyphparts.lines.strip import HEIGHT, STEP
-from glyphparts.publish import publish_file
+from glyphparts.runtime.publish import publish_file
 
 _MARGIN, _CAPTION, _BARS = 20, 22, 40
 _ZOOM, _WIDEST, _NARROWEST = 3, 4000, 640

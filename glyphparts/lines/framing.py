@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from glyphparts.errors import ImageError
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.kernels import kernel
 from glyphparts.lines import strip
 from glyphparts.lines.strip import HEIGHT, INSIDE, LOG_HEIGHT, LOG_WIDTH, MIDDLE, SLANT, STEP
+from glyphparts.runtime.kernels import kernel
 
 Reals = NDArray[np.float64]
 

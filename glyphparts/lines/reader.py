@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from glyphparts.errors import ModelError, UsageError
+from glyphparts.fonts.scripts import script_of, shaped_scripts
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.inputs.charsets import Characters
 from glyphparts.lines import calibration, network, words
@@ -17,7 +18,6 @@ from glyphparts.lines.grammar import Grammar
 from glyphparts.lines.placing import Placer
 from glyphparts.lines.results import UNKNOWN, Line
 from glyphparts.lines.strip import HEIGHT, SHAPED_STRETCH, whole_steps
-from glyphparts.scripts import script_of, shaped_scripts
 from glyphparts.storage.model_file import Model
 
 _SURE = 0.5  # after a further look, at which no more are taken

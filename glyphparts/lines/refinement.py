@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from glyphparts.glyph import Floats, Indices
-from glyphparts.kernels import kernel
 from glyphparts.lines.ctc import add_posteriors
 from glyphparts.lines.samples import Sample
 from glyphparts.lines.words import BLANK_LABEL, LineWords
+from glyphparts.runtime.kernels import kernel
 
 _LABELS = 84  # of one share of a step; a dozen generated lines
 _SHARES = 2  # of a step, whatever the number of threads, so that the result is the same

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from glyphparts.origins import origin_record
+from glyphparts.inputs.origins import origin_record
 
 UNKNOWN = "\ufffd"  # ink that looks like a character, but is none of the allowed ones
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.errors import UsageError
+from glyphparts.fonts.scripts import is_mark, script_of, shaped_scripts
 from glyphparts.glyph import Glyph
 from glyphparts.lines.alignment import BLANK, FREE, step_targets
 from glyphparts.lines.framing import Frame
 from glyphparts.lines.network import LineNetwork
-from glyphparts.scripts import is_mark, script_of, shaped_scripts
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.line_generator import LineGenerator, Mix
 from glyphparts.synthesis.line_images import LineImage, without_text

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.kernels import kernel
+from glyphparts.runtime.kernels import kernel
 
 HEIGHT = 32
 STEP = 4  # pixels of the strip for each part

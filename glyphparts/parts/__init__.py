@@ -6,7 +6,7 @@ from typing import ClassVar, Protocol
 
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.parts.frame import Frame
-from glyphparts.registry import look_up
+from glyphparts.runtime.registry import look_up
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.kernels import FINITE, kernel
 from glyphparts.parts.normalise import PATCH, grey_levels, normalise
+from glyphparts.runtime.kernels import FINITE, kernel
 
 STRIDE = 3  # patch pixels between cells
 GRID = PATCH // STRIDE

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.kernels import kernel
+from glyphparts.runtime.kernels import kernel
 
 # (H + 1, W + 1). Sums over a large image wrap around, and the differences are right all the same.
 Integral = NDArray[np.int32]

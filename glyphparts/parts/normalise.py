@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Glyph, Pixels
-from glyphparts.kernels import FINITE, kernel
+from glyphparts.runtime.kernels import FINITE, kernel
 
 PATCH = 36  # the side of a patch, in pixels
 _CONTENT = 32.0  # what the crop's longer side becomes

@@ -10,10 +10,10 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.kernels import FINITE, kernel
 from glyphparts.parts import Keypoints
 from glyphparts.parts.fast_hessian import Integral, detect_blobs, integrate
 from glyphparts.parts.frame import Frame
+from glyphparts.runtime.kernels import FINITE, kernel
 
 _SAMPLES = 20  # along each side of the window, one scale apart
 _CELL = 5  # samples along each side of a cell

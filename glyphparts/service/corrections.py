@@ -7,7 +7,7 @@ from glyphparts.errors import UsageError
 from glyphparts.exports.records import write_csv
 from glyphparts.inputs.labels import PATH_HEADINGS, TEXT_HEADINGS
 from glyphparts.inputs.tables import read_table
-from glyphparts.publish import publish_file
+from glyphparts.runtime.publish import publish_file
 from glyphparts.storage.locks import lock_beside
 
 NAME = "corrections.csv"

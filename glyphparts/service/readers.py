@@ -11,7 +11,7 @@ from glyphparts.api.read import LineReader
 from glyphparts.api.reading import Reader
 from glyphparts.api.spot import Spotter
 from glyphparts.errors import GlyphpartsError
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
 KINDS: dict[str, Any] = {"classify": Classifier, "read": LineReader, "spot": Spotter}

@@ -12,10 +12,10 @@ from glyphparts.glyph import Pixels
 from glyphparts.inputs.images import find_images, read_image
 from glyphparts.inputs.labels import resolve_listed_path
 from glyphparts.lines.results import UNKNOWN
-from glyphparts.progress import watching_progress
+from glyphparts.runtime.progress import watching_progress
+from glyphparts.runtime.workers import use_workers
 from glyphparts.service import corrections
 from glyphparts.service.readers import Opened, ServedModel
-from glyphparts.workers import use_workers
 
 MAX_IMAGES = 20_000
 _LINE_ROWS, _LINE_ASPECT = 100, 3.0  # a lower or a longer image is taken for one line

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from glyphparts.registry import Method
+from glyphparts.runtime.registry import Method
 
 if TYPE_CHECKING:  # `--help` lists the methods, and must not wait for NumPy
     import numpy as np

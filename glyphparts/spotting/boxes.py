@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glyphparts.fonts.scripts import script_of, shaped_scripts
 from glyphparts.glyph import CharacterClass, Floats
 from glyphparts.lines.framing import Reals
 from glyphparts.lines.results import Character, Line, OtherReading, changed_characters
-from glyphparts.scripts import script_of, shaped_scripts
 from glyphparts.spotting.fit import fit
 from glyphparts.spotting.guesses import GUESS, ems_of, quads_of, set_quads, set_templates
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.quads import edges_of, longest_sides, moved, quads_of_characters
-from glyphparts.spotting.templates import THUMBNAIL, Templates
+from glyphparts.words.templates import THUMBNAIL, Templates
 
 _SMALLEST = 15  # pixels; the reader's boxes of smaller text are within a pixel anyway
 _AGREED, EXACT = 0.72, 0.9

@@ -1,9 +1,10 @@
-"""The default spotter: propose, straighten, judge, fit, hear the neighbours, select."""
+"""The search for lone characters: propose, straighten, judge, fit, hear the neighbours, select."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.classification.words import Recogniser
+from glyphparts.glyph import Pixels
 from glyphparts.spotting.evidence import exactness_of, prior_among, prior_of, promise_of, weigh
 from glyphparts.spotting.fit import fit
 from glyphparts.spotting.groups import Groups
@@ -27,9 +28,9 @@ from glyphparts.spotting.scan import Scanner
 from glyphparts.spotting.select import select
 from glyphparts.spotting.settled import Settled
 from glyphparts.spotting.straighten import axes_around, squares_around, unexplained, views_of
-from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import OpenPlaces, SpotOptions, Spotted, Stopwatch
 from glyphparts.storage.model_file import Model
+from glyphparts.words.templates import SECTION, Templates
 
 _SCANS = 4
 # Least merits. Neighbours can add 5, so a guess that promises much less than that is dropped.
@@ -46,7 +47,10 @@ class ChainSpotter:
         self.scanner = Scanner(self.templates, rows)
         self.judge = Judge(Recogniser(model, allowed), self.templates)
 
-    def __call__(self, pyramid: Pyramid, is_open: OpenPlaces | None = None) -> Spotted:
+    def __call__(self, image: Pixels) -> Spotted:
+        return self.search(Pyramid(image), None)
+
+    def search(self, pyramid: Pyramid, is_open: OpenPlaces | None) -> Spotted:
         return _Search(self, pyramid, is_open).run()
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from glyphparts.fonts.scripts import script_of
 from glyphparts.glyph import Pixels
 from glyphparts.lines.framing import Reals
 from glyphparts.lines.results import Line, Word
-from glyphparts.scripts import script_of
 
 SIDE = 40  # pixels across the straightened column
 _PITCHES = np.geomspace(0.62, 1.9, 140) * SIDE

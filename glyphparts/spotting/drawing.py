@@ -9,7 +9,7 @@ import numpy as np
 from glyphparts.glyph import Pixels
 from glyphparts.lines.results import Quad
 from glyphparts.spotting.results import SpotResult
-from glyphparts.spotting.templates import Templates
+from glyphparts.words.templates import Templates
 
 Colour = tuple[int, int, int]
 

@@ -20,7 +20,7 @@ from glyphparts.spotting.sampling import (
     resample,
     smooth,
 )
-from glyphparts.spotting.templates import Templates
+from glyphparts.words.templates import Templates
 
 _CELLS = 33  # along the template's longest side; fewer when the image has fewer pixels
 _MARGIN = 4  # cells of paper around it

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Indices
 from glyphparts.spotting.sampling import Records
-from glyphparts.spotting.templates import Templates
+from glyphparts.words.templates import Templates
 
 Guesses = Records
 Rows = NDArray[np.intp]

@@ -24,7 +24,7 @@ from glyphparts.spotting.guesses import (
 )
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.sampling import Records, ink_under, kernel, resample, smooth
-from glyphparts.spotting.templates import THUMBNAIL, Templates, look_of
+from glyphparts.words.templates import THUMBNAIL, Templates, look_of
 
 _SAME_TURN = 0.45  # radians; the recogniser minds little less
 _ANSWERS = 3

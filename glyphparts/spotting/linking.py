@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from glyphparts.fonts.scripts import is_unspaced
 from glyphparts.lines.direction import logical_order
 from glyphparts.lines.results import UNKNOWN, Character, Line, Word
-from glyphparts.scripts import is_unspaced
 from glyphparts.spotting.guesses import near_pairs
 from glyphparts.spotting.quads import clockwise, edges_of, longest_sides, quads_of_characters, unit
 

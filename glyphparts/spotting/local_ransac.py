@@ -14,8 +14,7 @@ from glyphparts.glyph import Floats, Pixels
 from glyphparts.search.index import Index, Rows
 from glyphparts.spotting.affine_ransac import Points, draw_triples, fit_neighbourhoods, project
 from glyphparts.spotting.local_references import DESCRIBER, SECTION, LocalRansacSettings
-from glyphparts.spotting.pyramid import Pyramid
-from glyphparts.spotting.types import Detection, OpenPlaces, SpotOptions, Spotted
+from glyphparts.spotting.types import Detection, SpotOptions, Spotted
 from glyphparts.storage.model_file import Model
 
 _UNIT_BOX = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
@@ -43,9 +42,9 @@ class LocalRansac:
         self._triples = draw_triples(self._size, self._settings.iterations)
         self._allowed, self._options = allowed, options
 
-    def __call__(self, pyramid: Pyramid, is_open: OpenPlaces | None = None) -> Spotted:
+    def __call__(self, image: Pixels) -> Spotted:
         clock = [time.thread_time()]
-        places, descriptors = self._extract(pyramid.levels[0])
+        places, descriptors = self._extract(image)
         clock.append(time.thread_time())
         rows = self._index.search(descriptors)[1][:, 0]
         clock.append(time.thread_time())

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from glyphparts.fonts.scripts import is_unspaced
 from glyphparts.lines.framing import Reals
 from glyphparts.lines.results import Line
-from glyphparts.scripts import is_unspaced
 from glyphparts.spotting.guesses import Rows
 from glyphparts.spotting.quads import clockwise, edges_of, unit
 

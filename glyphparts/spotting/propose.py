@@ -33,8 +33,8 @@ from glyphparts.spotting.sampling import Records
 from glyphparts.spotting.seeds import find_seeds, stand_out
 from glyphparts.spotting.settled import Settled
 from glyphparts.spotting.shapes import BATCH, ShapeIndex, shapes_of_groups
-from glyphparts.spotting.templates import Templates
 from glyphparts.spotting.types import OpenPlaces
+from glyphparts.words.templates import Templates
 
 _MODEST_IMAGE = 3e6  # pixels
 _LARGEST = 120  # pixels of the level; a coarser one has larger characters

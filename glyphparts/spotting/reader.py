@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from glyphparts.inputs.charsets import Characters
 from glyphparts.lines.grammar import Grammar
 from glyphparts.lines.reader import LineReader
 from glyphparts.lines.results import Character, Line, OtherReading, Word
-from glyphparts.registry import look_up
-from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS, templates, text_maps
+from glyphparts.runtime.registry import look_up
+from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS, text_maps
 from glyphparts.spotting.boxes import EXACT, BoxFitter, Fitted
+from glyphparts.spotting.chain import ChainSpotter
 from glyphparts.spotting.claims import Claims
 from glyphparts.spotting.detection import Detected, Detector
 from glyphparts.spotting.evidence import FEW_STYLES
@@ -24,8 +25,9 @@ from glyphparts.spotting.order import in_reading_order
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.quads import angle_of, corners_of, quads_of_characters
 from glyphparts.spotting.sightings import RibbonReader, Sighting, is_stroke, outline_of
-from glyphparts.spotting.types import Detection, SpotOptions, Spotted, Spotter, Stopwatch
+from glyphparts.spotting.types import Detection, SpotOptions, Spotted, Stopwatch
 from glyphparts.storage.model_file import Model, read_model
+from glyphparts.words import templates
 
 _MOST_ALTERNATIVES = 4
 # The least probability of print at which lone characters are sought: in taught fonts, and in any
@@ -44,7 +46,8 @@ class SceneReader:
         self._classes = model.classes
         self._labels = [list(filter(characters.allows, each.labels)) for each in model.classes]
         self._has_letters = not all(is_stroke(x) for each in self._labels for x in each)
-        self._make_spotter = lambda: make_spotter(model, characters.allowed(model.classes), options)
+        allowed = characters.allowed(model.classes)
+        self._make_chain = partial(ChainSpotter, model, allowed, options)
         kept = templates.Templates(**model.sections[templates.SECTION])
         self._fit = BoxFitter(kept, model.classes)
         self.template_of = self._fit.template_of
@@ -56,34 +59,38 @@ class SceneReader:
             self._detect = Detector(own) if own else _packaged_detector()
             self._read_ribbons = RibbonReader(self.lines, self._detect.weigh, options)
         else:
-            self._spotter  # noqa: B018 (a model that lacks its section is refused now)
+            self._spot = make_spotter(model, allowed, options)
 
     @cached_property
-    def _spotter(self) -> Spotter:
+    def _chain(self) -> ChainSpotter:
         """It takes time to index the templates, and many images have only lines."""
-        return self._make_spotter()
+        return self._make_chain()
 
     def read(self, image: Pixels, grammar: Grammar | None = None) -> tuple[list[Line], Spotted]:
         """The lines in reading order, and what finding them took.
 
         With a grammar, the stretches that it allows, the likeliest first.
         """
-        watch, sightings, fitted = Stopwatch(), list[Sighting](), list[Fitted]()
+        watch = Stopwatch()
+        if self.lines is None:
+            spotted = self._spot(image)
+            with watch("order"):
+                lone = linked([self._lone(each).line for each in spotted.detections])
+                found = _matching(lone, grammar) if grammar else in_reading_order(self.texts(lone))
+            return found, replace(spotted, seconds=spotted.seconds | watch.seconds)
         with watch("detect"):
             pyramid = Pyramid(image)
-            detected = self._detect(pyramid) if self.lines else None
-        if detected:
-            with watch("read"):
-                sightings = self._read_ribbons(pyramid, detected.ribbons)
-            with watch("place"):
-                fitted = self._fit(pyramid, [_believed(x.line, x) for x in sightings])
-        is_open = detected and self._open_places(pyramid, detected, fitted)
-        spotted = self._spotter(pyramid, is_open)
+            detected = self._detect(pyramid)
+        with watch("read"):
+            sightings = self._read_ribbons(pyramid, detected.ribbons)
+        with watch("place"):
+            fitted = self._fit(pyramid, [_believed(each.line, each) for each in sightings])
+        spotted = self._chain.search(pyramid, self._open_places(pyramid, detected, fitted))
         with watch("order"):
             lines, lone = merged(fitted, list(map(self._lone, spotted.detections)))
             if grammar:
                 held = [x for x, line in zip(sightings, lines, strict=True) if line]
-                found = self._stretches(pyramid, held, linked(lone), grammar)
+                found = _matching(linked(lone), grammar, self._stretches(pyramid, held, grammar))
             else:
                 found = in_reading_order(self.texts(linked([*filter(None, lines), *lone])))
         return found, replace(spotted, seconds=watch.seconds | spotted.seconds)
@@ -126,17 +133,15 @@ class SceneReader:
         return is_open
 
     def _stretches(
-        self, pyramid: Pyramid, sightings: list[Sighting], lone: list[Line], grammar: Grammar
+        self, pyramid: Pyramid, sightings: list[Sighting], grammar: Grammar
     ) -> list[Line]:
+        assert self.lines
         found = [
             _believed(each.place(stretch), each)
             for each in sightings
-            if self.lines
             for stretch in self.lines.stretches(each.reading, grammar)
         ]
-        found = [each.line for each in self._fit(pyramid, found)]
-        found += [each for each in lone if grammar.allows(each.text)]
-        return sorted(found, key=lambda each: -each.confidence)
+        return [each.line for each in self._fit(pyramid, found)]
 
     def _lone(self, detection: Detection) -> Fitted:
         confidence = round(float(detection.confidence), 4)
@@ -156,6 +161,11 @@ class SceneReader:
             detection.template,
         )
         return Fitted(Line((Word((character,)),)), np.array([detection.agreement]))
+
+
+def _matching(lone: list[Line], grammar: Grammar, stretches: Iterable[Line] = ()) -> list[Line]:
+    found = [*stretches, *(each for each in lone if grammar.allows(each.text))]
+    return sorted(found, key=lambda each: -each.confidence)
 
 
 def _believed(line: Line, sighting: Sighting) -> Line:

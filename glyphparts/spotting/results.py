@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from glyphparts.inputs.origins import origin_record
 from glyphparts.lines.results import Character, Line
-from glyphparts.origins import origin_record
 
 
 class Box(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphparts import kernels
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.runtime import kernels
 
 Records = NDArray[Any]  # a structured array, or one of its rows
 

@@ -25,7 +25,7 @@ from glyphparts.spotting.propose import inkiness_of
 from glyphparts.spotting.pyramid import Pyramid, read_only
 from glyphparts.spotting.sampling import BORDER, framed, ink_under, resample, smooth
 from glyphparts.spotting.shapes import compress
-from glyphparts.spotting.templates import Templates
+from glyphparts.words.templates import Templates
 
 _EM = 18  # cells
 _WINDOW = 20

@@ -15,7 +15,7 @@ from glyphparts.spotting.guesses import (
 )
 from glyphparts.spotting.pyramid import read_only
 from glyphparts.spotting.sampling import Records, kernel
-from glyphparts.spotting.templates import Templates
+from glyphparts.words.templates import Templates
 
 _SAMPLES = 10  # along each side of a box
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from glyphparts.glyph import Floats, Indices, Pixels
 from glyphparts.spotting.guesses import Guesses, quads_of, sizes_of
-from glyphparts.spotting.templates import Templates
+from glyphparts.words.templates import Templates
 
 _CELL = 4  # pixels of the image
 _HALO = 5  # pixels of a template; the middle of a ring or a frame stays open

@@ -1,16 +1,18 @@
-"""The model's `templates` section: a few taught glyphs of each class, with their metrics."""
+"""Choosing the templates that the spotter fits: a few taught glyphs of each class."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphparts.glyph import Floats, Glyph, Indices, Pixels
+from glyphparts.glyph import Glyph
+from glyphparts.words.templates import Templates, looks_of_inks
 
-SECTION = "templates"
+__all__ = ["Templates", "build_templates"]
+
 _SIDE = 48  # pixels; the densest kanji still keep their strokes apart
 _MOST = 12_000  # from one teaching; a base model keeps as many again
 _MOST_OF_A_CLASS = 18
@@ -18,41 +20,6 @@ _MOST_OF_A_CLASS = 18
 _STYLE_SIDE = 30
 _UNRELATED = 0.35  # a distance between looks
 _POOL = 400  # glyphs of a class that are held while choosing
-THUMBNAIL = 12
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Templates:
-    """T glyphs, ordered by class. The fields are the section's arrays."""
-
-    classes: Indices  # (T,)
-    shapes: Indices  # (T, 2) height and width
-    starts: NDArray[np.int64]  # (T,) where each one begins in `pixels`
-    pixels: Pixels  # every template's ink, row after row
-    metrics: Floats  # (T, 5) em, left, top, advance and space, as in `Glyph`
-
-    def __len__(self) -> int:
-        return len(self.classes)
-
-    @property
-    def ems(self) -> Floats:
-        """In pixels. A labelled image has no metrics, and is taken to fill most of an em."""
-        em = self.metrics[:, 0]
-        return np.where(em > 0, em, self.shapes.max(axis=1) / 0.85).astype(np.float32)
-
-    def ink(self, index: int) -> Pixels:
-        height, width = self.shapes[index]
-        start = self.starts[index]
-        return self.pixels[start : start + height * width].reshape(height, width)
-
-    def glyph(self, index: int, label: str = "") -> Glyph:
-        return Glyph(label, self.ink(index), "", *self.metrics[index].tolist())
-
-    def looks(self, indices: range) -> Floats:
-        return _looks([self.ink(index) for index in indices])
-
-    def of_class(self, class_index: int) -> range:
-        return range(*np.searchsorted(self.classes, [class_index, class_index + 1]))
 
 
 def build_templates(
@@ -106,7 +73,7 @@ def _representatives(pool: Sequence[Glyph], count: int) -> list[Glyph]:
     """Greedy k-medoids: the most typical glyph first, then those that cover the rest best."""
     if len(pool) == 1:
         return list(pool)
-    looks = _looks([glyph.ink for glyph in pool]).astype(np.float64)
+    looks = looks_of_inks([glyph.ink for glyph in pool]).astype(np.float64)
     lengths = (looks**2).sum(axis=1)
     distances = np.sqrt(np.maximum(lengths[:, None] + lengths - 2 * looks @ looks.T, 0))
     # Capped, so that odd faces do not take the places of the common kinds.
@@ -117,19 +84,6 @@ def _representatives(pool: Sequence[Glyph], count: int) -> list[Glyph]:
         nearest = np.minimum(nearest, distances[best])
         chosen.append(pool[best])
     return chosen
-
-
-def look_of(thumbnails: Floats, aspects: Floats) -> Floats:
-    """Vectors that are close for alike drawings of a character. Ink runs from 0 to 1."""
-    cells = thumbnails.reshape(len(aspects), THUMBNAIL**2) / THUMBNAIL
-    return np.column_stack([cells, 0.3 * np.log(aspects)])
-
-
-def _looks(inks: Sequence[Pixels]) -> Floats:
-    size = (THUMBNAIL, THUMBNAIL)
-    thumbnails = np.array([cv2.resize(ink, size, interpolation=cv2.INTER_AREA) for ink in inks])
-    aspects = np.array([ink.shape[0] / ink.shape[1] for ink in inks], np.float32)
-    return look_of(thumbnails / np.float32(255), aspects)
 
 
 def _shrink(glyph: Glyph, longest: int) -> Glyph:

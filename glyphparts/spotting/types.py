@@ -10,8 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphparts.glyph import Floats, Indices
-from glyphparts.spotting.pyramid import Pyramid
+from glyphparts.glyph import Floats, Indices, Pixels
 
 # For (N, 2) points of the pyramid's level at a depth, whether a character may be sought there
 OpenPlaces = Callable[[Indices, int], NDArray[np.bool_]]
@@ -70,5 +69,5 @@ class Stopwatch:
 
 
 class Spotter(Protocol):
-    def __call__(self, pyramid: Pyramid, is_open: OpenPlaces | None = None) -> Spotted:
+    def __call__(self, image: Pixels) -> Spotted:
         """Find the characters of an image. Several threads may call this at once."""

@@ -11,10 +11,10 @@ from glyphparts.fonts.catalogue import Catalogue, catalogue_fonts, installed_fon
 from glyphparts.fonts.face import Face
 from glyphparts.fonts.families import family_key, matches_family
 from glyphparts.inputs.labels import read_labelled_images
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
+from glyphparts.runtime.workers import thread_map
 from glyphparts.stages.pictures import HashedImage, hash_image
 from glyphparts.stages.runner import Runner
-from glyphparts.workers import thread_map
 
 _DPKG_LISTS = Path("/var/lib/dpkg/info")
 _PACKAGED_SUFFIXES = (".ttf", ".otf", ".ttc", ".otb", ".pcf.gz")

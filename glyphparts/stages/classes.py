@@ -11,14 +11,14 @@ from fontTools.agl import toUnicode
 
 from glyphparts.glyph import CharacterClass, Glyph
 from glyphparts.lines import calibration, network, words
-from glyphparts.progress import log
-from glyphparts.spotting import templates, text_maps
+from glyphparts.runtime.progress import log
+from glyphparts.spotting import text_maps
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import MODEL
 from glyphparts.storage.model_file import Model
 from glyphparts.storage.shards import Shard
-from glyphparts.words import lexicon
+from glyphparts.words import lexicon, templates
 
 # The ones that can be added to
 BASE_SECTIONS = frozenset(

@@ -16,7 +16,8 @@ from glyphparts.fonts.face import Face
 from glyphparts.fonts.families import family_key
 from glyphparts.fonts.isolation import stop_helpers
 from glyphparts.inputs.charsets import Characters, is_visible, resolve_characters
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
+from glyphparts.runtime.workers import thread_map
 from glyphparts.stages.catalogue import catalogue_faces, catalogue_images
 from glyphparts.stages.glyphs import (
     LABELS_PER_SHARD,
@@ -34,7 +35,6 @@ from glyphparts.stages.pictures import (
 )
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.shards import ChangedInputError, Shard, fingerprint
-from glyphparts.workers import thread_map
 
 
 @dataclass(frozen=True, slots=True)

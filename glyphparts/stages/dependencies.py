@@ -18,13 +18,13 @@ from glyphparts.storage.shards import fingerprint, hash_file
 
 # These decide where, when and how fast a shard is made, but never what it holds.
 PLUMBING = (
-    "glyphparts.crew",
+    "glyphparts.runtime.crew",
     "glyphparts.errors",
-    "glyphparts.helpers",
-    "glyphparts.progress",
+    "glyphparts.runtime.helpers",
+    "glyphparts.runtime.progress",
     "glyphparts.stages.stage",
     "glyphparts.storage.workspace",
-    "glyphparts.workers",
+    "glyphparts.runtime.workers",
 )
 
 _LOADED = time.time()

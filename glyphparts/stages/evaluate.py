@@ -10,17 +10,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from glyphparts.baselines import CROP_PEERS
+from glyphparts.baselines.program import PeerError
 from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD, CropMethod
 from glyphparts.config import Config
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import Characters
 from glyphparts.inputs.text import normalised
-from glyphparts.peers import CROP_PEERS
-from glyphparts.peers.program import PeerError
-from glyphparts.progress import log
-from glyphparts.registry import look_up
 from glyphparts.reports.metrics import fold
 from glyphparts.reports.results import Evaluation
+from glyphparts.runtime.progress import log
+from glyphparts.runtime.registry import look_up
+from glyphparts.runtime.workers import rebound_workers
 from glyphparts.spotting import SCENE_METHODS
 from glyphparts.stages.pictures import read_pictures
 from glyphparts.stages.queries import QuerySet
@@ -29,7 +30,6 @@ from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import MODEL, Parquet
 from glyphparts.storage.model_file import Model, read_model
 from glyphparts.storage.shards import InputFile, Shard, fingerprint, hash_file
-from glyphparts.workers import rebound_workers
 
 ANSWERS = pa.schema(
     [

@@ -16,13 +16,12 @@ from glyphparts.config import Config
 from glyphparts.errors import ImageError
 from glyphparts.inputs.charsets import Characters, resolve_characters
 from glyphparts.inputs.records import match_records
-from glyphparts.progress import log
 from glyphparts.reports.scene_scores import SceneEvaluation, ScoredScene, score_scene
-from glyphparts.scenes.truth import Marks, script_family
+from glyphparts.runtime.progress import log
+from glyphparts.runtime.workers import rebound_workers
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS, local_references
 from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.results import SpotResult
-from glyphparts.spotting.templates import SECTION, Templates
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.scenes import (
@@ -39,7 +38,8 @@ from glyphparts.storage.formats import Parquet
 from glyphparts.storage.model_file import Model
 from glyphparts.storage.runs import SkippedRecord
 from glyphparts.storage.shards import Shard
-from glyphparts.workers import rebound_workers
+from glyphparts.synthesis.scenes.truth import Marks, script_family
+from glyphparts.words.templates import SECTION, Templates
 
 # One row: the JSON that `spot` prints, and what finding it took.
 SPOTTED = pa.schema(

@@ -16,7 +16,6 @@ from glyphparts.lines.reader import LineReader
 from glyphparts.lines.results import UNKNOWN
 from glyphparts.lines.samples import generate_lines
 from glyphparts.lines.unknown import unknown_words
-from glyphparts.spotting import templates
 from glyphparts.stages.glyphs import fold_label
 from glyphparts.stages.line_words import Shards, read_line_samples
 from glyphparts.stages.networks import pretrained_words
@@ -26,6 +25,7 @@ from glyphparts.storage.model_file import Model, Section
 from glyphparts.storage.shards import Shard
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.line_generator import Mix
+from glyphparts.words import templates
 
 # Harder than the lines of teaching, as a fit needs mistakes
 _MIX = Mix(screens=0.2, prints=0.2, dots=0, overlays=0.05, blocky=0, loose=0.2)
@@ -52,7 +52,9 @@ def calibrate_lines(
     share = max(_TAUGHT_LINES // max(len(generated), 1), 1)
     parts = [x.parts for shard in generated for x in read_line_samples([shard])[:share]]
     parts += [trials.read()["parts"]] if trials else []
-    arrays = calibrate(replace(model, sections={**model.sections, **added}), parts, count, fold_case, seed)
+    arrays = calibrate(
+        replace(model, sections={**model.sections, **added}), parts, count, fold_case, seed
+    )
     if trials is None:
         return arrays
     own = trials.read()
@@ -63,7 +65,9 @@ def calibrate_lines(
     }
 
 
-def calibrate(model: Model, parts: list[np.ndarray], count: int, fold_case: bool, seed: int) -> Section:
+def calibrate(
+    model: Model, parts: list[np.ndarray], count: int, fold_case: bool, seed: int
+) -> Section:
     """On `count` new lines in the model's templates, and the `parts` of taught ones."""
     graph = model.sections[network.SECTION]
     taught = words.LineWords.from_arrays(model.sections[words.SECTION])
@@ -72,7 +76,9 @@ def calibrate(model: Model, parts: list[np.ndarray], count: int, fold_case: bool
     pretrained = pretrained_words(graph)
     if fold_case:
         pretrained = pretrained.renamed({x: fold_label(x) for x in pretrained.labels.tolist()})
-    unknown = unknown_words(pretrained, taught, np.concatenate(parts, dtype=np.float32), seed).arrays()
+    unknown = unknown_words(
+        pretrained, taught, np.concatenate(parts, dtype=np.float32), seed
+    ).arrays()
 
     start = Calibration()
     sections = {**model.sections, calibration.SECTION: {**unknown, **start.arrays()}}

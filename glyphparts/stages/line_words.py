@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from glyphparts.errors import FontError, UsageError
 from glyphparts.fonts.isolation import call_reader
+from glyphparts.fonts.scripts import script_of, shaped_scripts
 from glyphparts.glyph import Glyph
 from glyphparts.inputs.charsets import split_characters
 from glyphparts.lines import network, words
@@ -23,9 +24,9 @@ from glyphparts.lines.samples import (
 )
 from glyphparts.lines.settings import EVERY_CHARACTER, LineSettings
 from glyphparts.lines.words import BLANK_LABEL, LineWords
-from glyphparts.progress import log, progress_bar
-from glyphparts.scripts import script_of, shaped_scripts
-from glyphparts.spotting import templates, text_maps
+from glyphparts.runtime.progress import log, progress_bar
+from glyphparts.runtime.workers import thread_map, thread_pool
+from glyphparts.spotting import text_maps
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.glyphs import (
     GLYPHS,
@@ -43,7 +44,7 @@ from glyphparts.storage.model_file import Model, Section
 from glyphparts.storage.shards import Shard, fingerprint
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.typesetting import SPACE, ShapedFace, with_metrics
-from glyphparts.workers import thread_map, thread_pool
+from glyphparts.words import templates
 
 SAMPLES = pa.schema(
     [

@@ -10,7 +10,7 @@ import pyarrow as pa
 from glyphparts.config import Config
 from glyphparts.lines import calibration
 from glyphparts.lines import words as line_words
-from glyphparts.spotting import templates
+from glyphparts.spotting.templates import build_templates
 from glyphparts.stages.classes import BASE_SECTIONS, class_numbers, list_classes
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.glyphs import read_glyphs
@@ -24,7 +24,7 @@ from glyphparts.stages.words import build_words
 from glyphparts.storage.formats import ARRAYS, MODEL
 from glyphparts.storage.model_file import Model, Section
 from glyphparts.storage.shards import Shard
-from glyphparts.words import lexicon
+from glyphparts.words import lexicon, templates
 
 
 def build_model(
@@ -51,7 +51,9 @@ def build_taught_model(
             runner, train, class_of, config.words, config.seed, base
         )
         sections[templates.SECTION] = runner.run_one(choose_templates(train.shards, class_of, base))
-    sections = _calibrated(runner, classes, sections, config, generated, lines.arrays if lines else None)
+    sections = _calibrated(
+        runner, classes, sections, config, generated, lines.arrays if lines else None
+    )
     sections |= build_reference_sections(runner, train.shards, class_of, config)
     settings = {
         "seed": config.seed,
@@ -108,7 +110,9 @@ def teach_templates(runner: Runner, model: Model, config: Config) -> dict[str, S
     sections, generated = build_line_sections(
         runner, GlyphSet(), config.network, config.lines, folds, config.seed, base
     )
-    return _calibrated(runner, base, sections, config.model_copy(update={"fold_case": folds}), generated)
+    return _calibrated(
+        runner, base, sections, config.model_copy(update={"fold_case": folds}), generated
+    )
 
 
 def _calibrated(
@@ -121,7 +125,13 @@ def _calibrated(
 ) -> dict[str, Shard[Section]]:
     needed = {name: each for name, each in sections.items() if name != lexicon.SECTION}
     job = calibrate_lines(
-        classes, needed, generated, trials, config.lines.calibration_lines, config.fold_case, config.seed
+        classes,
+        needed,
+        generated,
+        trials,
+        config.lines.calibration_lines,
+        config.fold_case,
+        config.seed,
     )
     return sections | {calibration.SECTION: runner.run_one(job)}
 
@@ -152,7 +162,7 @@ def choose_templates(
 ) -> Section:
     glyphs = (glyph for shard in shards for glyph in read_glyphs(shard))
     kept = templates.Templates(**base.read().sections[templates.SECTION]) if base else None
-    return templates.build_templates(glyphs, class_of, kept)
+    return build_templates(glyphs, class_of, kept)
 
 
 @stage("model", format=MODEL)

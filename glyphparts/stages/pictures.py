@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 import pyarrow as pa
 
-from glyphparts.distortions import Distortion, on_paper
 from glyphparts.errors import ImageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.images import read_image
@@ -19,6 +18,7 @@ from glyphparts.stages.glyphs import GLYPHS, glyph_table, read_glyphs
 from glyphparts.stages.stage import Provisional, stage
 from glyphparts.storage.formats import Parquet
 from glyphparts.storage.shards import ChangedInputError, Shard, hash_file
+from glyphparts.synthesis.distortions import Distortion, on_paper
 
 PICTURES = pa.schema(
     [

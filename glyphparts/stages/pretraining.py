@@ -12,7 +12,8 @@ import pyarrow as pa
 from glyphparts.config import Config
 from glyphparts.errors import UsageError
 from glyphparts.glyph import Pixels
-from glyphparts.publish import publish_file
+from glyphparts.runtime.publish import publish_file
+from glyphparts.runtime.workers import thread_map, worker_count
 from glyphparts.spotting import text_maps
 from glyphparts.stages.catalogue import catalogue_faces
 from glyphparts.stages.evaluate_lines import written_text
@@ -26,7 +27,6 @@ from glyphparts.storage.workspace import Workspace
 from glyphparts.training.faces import FaceAssessor, TrainingFace
 from glyphparts.training.settings import DETECTOR, NEW, PACKAGED
 from glyphparts.training.sources import PretrainingLines
-from glyphparts.workers import thread_map, worker_count
 
 if TYPE_CHECKING:
     from glyphparts.training.trainer import Progress

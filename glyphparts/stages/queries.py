@@ -7,9 +7,8 @@ from typing import Self
 
 import pyarrow as pa
 
-from glyphparts.distortions import Distortion
 from glyphparts.glyph import Pixels
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 from glyphparts.stages.dataset import Member
 from glyphparts.stages.pictures import (
     HashedImage,
@@ -23,6 +22,7 @@ from glyphparts.stages.pictures import (
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.runs import SkippedRecord, printable
 from glyphparts.storage.shards import Shard
+from glyphparts.synthesis.distortions import Distortion
 
 _SMALLEST_BATCH = 128  # searches are batched, and so much faster for many images at once
 

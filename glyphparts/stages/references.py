@@ -8,7 +8,8 @@ from glyphparts.classification import CROP_METHODS, references
 from glyphparts.config import Config
 from glyphparts.errors import UsageError
 from glyphparts.parts.describer import Describer, GlyphParts
-from glyphparts.registry import look_up
+from glyphparts.runtime.registry import look_up
+from glyphparts.runtime.workers import thread_map
 from glyphparts.spotting import SCENE_METHODS, local_references
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.parts import extract_parts, read_parts
@@ -17,7 +18,6 @@ from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import ARRAYS
 from glyphparts.storage.model_file import Section
 from glyphparts.storage.shards import Shard
-from glyphparts.workers import thread_map
 
 
 def needed_sections(methods: Iterable[str]) -> set[str]:

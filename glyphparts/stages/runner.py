@@ -10,12 +10,12 @@ from typing import Any
 
 import psutil
 
-from glyphparts.progress import progress_bar
+from glyphparts.runtime.progress import progress_bar
+from glyphparts.runtime.workers import thread_map
 from glyphparts.stages.stage import Job
 from glyphparts.storage.formats import Value
 from glyphparts.storage.shards import InputFile, Shard, hash_file
 from glyphparts.storage.workspace import Workspace
-from glyphparts.workers import thread_map
 
 _MEMORY_SAMPLE_SECONDS = 0.2
 

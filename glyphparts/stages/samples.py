@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from glyphparts.augment import CHARACTER
-from glyphparts.augment.samples import augment
 from glyphparts.glyph import Glyph, Indices
 from glyphparts.parts.cells import CELL_SHAPE, Cells
-from glyphparts.spotting import templates
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.stage import stage
 from glyphparts.storage.formats import Parquet, column_to_rows, rows_to_column
 from glyphparts.storage.model_file import Model
 from glyphparts.storage.shards import Shard, fingerprint
+from glyphparts.synthesis.crops import CHARACTER
+from glyphparts.synthesis.crops.samples import augment
+from glyphparts.words import templates
 
 SAMPLES = pa.schema(
     [

@@ -15,15 +15,15 @@ from glyphparts.glyph import Pixels
 from glyphparts.inputs.images import find_images, read_image
 from glyphparts.inputs.labels import resolve_listed_path
 from glyphparts.inputs.records import Record, read_records
-from glyphparts.scenes.generate import generate_scene
-from glyphparts.scenes.settings import ScenePlan, SceneSettings
-from glyphparts.scenes.truth import MIXTURE, Marks, script_family
 from glyphparts.stages.dataset import GlyphSet, Member
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import Job, stage
 from glyphparts.storage.formats import Parquet
 from glyphparts.storage.shards import InputFile, Shard, fingerprint
+from glyphparts.synthesis.scenes.generate import generate_scene
+from glyphparts.synthesis.scenes.settings import ScenePlan, SceneSettings
+from glyphparts.synthesis.scenes.truth import MIXTURE, Marks, script_family
 
 SCENES = pa.schema([("jpeg", pa.binary()), ("truth", pa.string())])  # one row; the truth is JSON
 

@@ -1,16 +1,15 @@
 """A run's data set: glyphs to teach, and pictures of other families to validate and test on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glyphparts.config import Config
-from glyphparts.distortions import EVERYDAY_WEAR
 from glyphparts.errors import UsageError
 from glyphparts.fonts.families import Side, split_side
 from glyphparts.inputs.charsets import Characters, resolve_characters
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 from glyphparts.stages.catalogue import catalogue_faces, catalogue_images, includes_demo_fonts
 from glyphparts.stages.dataset import (
     GlyphSet,
@@ -26,12 +25,14 @@ from glyphparts.stages.model import build_line_part
 from glyphparts.stages.pictures import HashedImage
 from glyphparts.stages.queries import QuerySet, glyph_queries, image_queries
 from glyphparts.stages.runner import Runner
-from glyphparts.stages.screening import screen_fonts
 from glyphparts.storage.runs import SourceRecord, Verdict, printable
 from glyphparts.storage.shards import fingerprint
+from glyphparts.synthesis.distortions import EVERYDAY_WEAR
 
 _DEFAULT_CHARSETS = ("latin", "digits")
 _HELD_OUT: tuple[Side, ...] = ("validation", "test")
+
+Screen = Callable[[Runner, GlyphSet], tuple[GlyphSet, dict[str, Verdict]]]
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,16 @@ class Dataset:
     held: dict[str, Verdict]
 
 
-def build_dataset(runner: Runner, config: Config) -> Dataset:
+def build_dataset(runner: Runner, config: Config, screen: Screen | None = None) -> Dataset:
     """Catalogue -> render -> screen -> split by family."""
     asked = resolve_characters(config.chars, config.charset)
     characters = asked or resolve_characters((), _DEFAULT_CHARSETS)
     fonts = render_faces(runner, catalogue_faces(runner, config), characters, config)
-    fonts, held = screen_fonts(runner, fonts) if config.screen_fonts else (fonts, {})
+    fonts, held = screen(runner, fonts) if screen else (fonts, {})
     if config.transcripts and not (config.fonts or config.images):
-        *_, lines = build_line_part(runner, fonts, config, None)  # whose characters stand for a font
+        *_, lines = build_line_part(
+            runner, fonts, config, None
+        )  # whose characters stand for a font
         fonts, config = lines.glyphs if lines else fonts, config.updated(split="none")
     if includes_demo_fonts(config) and not _members_on("test", fonts, config):
         log.warning("too few font families were found to hold some out; testing on seen fonts")

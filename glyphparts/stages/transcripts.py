@@ -19,7 +19,7 @@ from glyphparts.inputs.text import normalised
 from glyphparts.lines import network, words
 from glyphparts.lines.reader import LineReader
 from glyphparts.lines.words import LineWords
-from glyphparts.progress import log, progress_bar
+from glyphparts.runtime.progress import log, progress_bar
 from glyphparts.spotting import text_maps
 from glyphparts.spotting.detection import Detector
 from glyphparts.stages.dataset import GlyphSet, Member, Source, image_set_name

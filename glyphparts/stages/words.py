@@ -9,12 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from glyphparts.augment.samples import sample_count
 from glyphparts.glyph import Floats, Indices
 from glyphparts.inputs.charsets import split_characters
 from glyphparts.parts.cells import CELL_SHAPE, Cells
-from glyphparts.progress import progress_bar
-from glyphparts.spotting import templates
+from glyphparts.runtime.progress import progress_bar
+from glyphparts.runtime.workers import thread_map, thread_pool
 from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.glyphs import LABELS_PER_SHARD
 from glyphparts.stages.runner import Runner
@@ -23,11 +22,12 @@ from glyphparts.stages.stage import Job, stage
 from glyphparts.storage.formats import ARRAYS
 from glyphparts.storage.model_file import PACKAGED_PROJECTION, Model, Section, read_model
 from glyphparts.storage.shards import Shard
+from glyphparts.synthesis.crops.samples import sample_count
+from glyphparts.words import templates
 from glyphparts.words.lexicon import SECTION, Lexicon, projection_arrays, projection_from
 from glyphparts.words.projection import DIMENSIONS, PARTS, Projection
 from glyphparts.words.refinement import Plan, refine
 from glyphparts.words.settings import WordSettings
-from glyphparts.workers import thread_map, thread_pool
 
 _SAMPLES_PER_WORD = 16  # for k-means, which is only the start
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.03, 4000

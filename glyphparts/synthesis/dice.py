@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 
-from glyphparts.kernels import kernel
+from glyphparts.runtime.kernels import kernel
 
 
 class Dice(random.Random):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from glyphparts.fonts.scripts import shaped_scripts
 from glyphparts.lines.strip import SHAPED_STRETCH, resize
-from glyphparts.scripts import shaped_scripts
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.line_images import (
     Conditions,
@@ -65,7 +65,13 @@ class LineGenerator:
         return replace(line, image=resize(line.image, width, rows))
 
     def _picture(
-        self, text: Sequence[str], face: Typeface, mix: Mix, detail: float, joined: bool, fixed_em: int | None
+        self,
+        text: Sequence[str],
+        face: Typeface,
+        mix: Mix,
+        detail: float,
+        joined: bool,
+        fixed_em: int | None,
     ) -> LineImage | None:
         dice = self._dice
         kind = dice.random() * (1.5 * (mix.screens + mix.dots) if fixed_em else 1)

@@ -8,13 +8,21 @@ from typing import cast
 import cv2
 import numpy as np
 
-from glyphparts.augment.canvas import FIELD, add, mixed, paint, random_fields, shifted, texture
-from glyphparts.augment.effects import decorated, extruded, grown, reweighted
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.lines.strip import LEAST_BAND, resize
-from glyphparts.scenes.backgrounds import make_background
+from glyphparts.synthesis.crops.canvas import (
+    FIELD,
+    add,
+    mixed,
+    paint,
+    random_fields,
+    shifted,
+    texture,
+)
+from glyphparts.synthesis.crops.effects import decorated, extruded, grown, reweighted
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.line_view import View, choose_view
+from glyphparts.synthesis.scenes.backgrounds import make_background
 from glyphparts.synthesis.typesetting import SetLine
 
 _HEIGHT = 48  # of a photograph before the camera loses detail; the effects are sized for it

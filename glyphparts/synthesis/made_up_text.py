@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from glyphparts.scripts import script_of
+from glyphparts.fonts.scripts import script_of
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.numbers import meter_reading, number
 from glyphparts.synthesis.typesetting import SPACE

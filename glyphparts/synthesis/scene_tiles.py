@@ -8,14 +8,14 @@ from typing import Generic, TypeVar, cast
 import cv2
 import numpy as np
 
-from glyphparts.augment.canvas import random_fields, texture
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.scenes.camera import warp
-from glyphparts.scenes.layouts import Matrix, pose
 from glyphparts.synthesis.blocks import Block
+from glyphparts.synthesis.crops.canvas import random_fields, texture
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.line_images import compressed
 from glyphparts.synthesis.scenery import any_colour, make_scenery
+from glyphparts.synthesis.scenes.camera import warp
+from glyphparts.synthesis.scenes.layouts import Matrix, pose
 
 SIDE = 160
 _SCREENS, _WITHOUT_TEXT = 0.24, 0.08

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.scenes.backgrounds import make_background
 from glyphparts.synthesis.dice import Dice
+from glyphparts.synthesis.scenes.backgrounds import make_background
 
 _SIDE = 256
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import regex
 
+from glyphparts.fonts.scripts import is_mark, script_of
 from glyphparts.inputs.alphabets import USUAL_LETTERS
-from glyphparts.scripts import is_mark, script_of
 from glyphparts.synthesis.dice import Dice
 
 _KINDS = {

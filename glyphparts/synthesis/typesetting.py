@@ -80,7 +80,11 @@ def set_line(clusters: Iterable[Cluster], em: float, tracking: float, gap: float
             return None
         placed += own
         labels += cluster.labels
-        spans += pairwise(np.linspace(*span, len(cluster.labels) + 1)) if len(cluster.labels) > 1 else [span]
+        spans += (
+            pairwise(np.linspace(*span, len(cluster.labels) + 1))
+            if len(cluster.labels) > 1
+            else [span]
+        )
         pen += advance
     if not placed:
         return None

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from glyphparts.errors import UsageError
-from glyphparts.publish import publish_file
+from glyphparts.runtime.publish import publish_file
 from glyphparts.training.corpus import pretraining_labels
 from glyphparts.training.courses import Course
 from glyphparts.training.faces import TrainingFace

@@ -9,8 +9,6 @@ from sklearn.linear_model import LogisticRegression
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.inputs.charsets import Characters, charset
 from glyphparts.lines.reader import LineReader
-from glyphparts.scenes.generate import Scene, generate_scene
-from glyphparts.scenes.settings import Layout, SceneSettings
 from glyphparts.spotting.detection import Detector
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.quads import longest_sides, quads_of_characters
@@ -20,6 +18,8 @@ from glyphparts.spotting.weights import Logistic
 from glyphparts.storage.model_file import Model, Section
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.scenery import make_scenery
+from glyphparts.synthesis.scenes.generate import Scene, generate_scene
+from glyphparts.synthesis.scenes.settings import Layout, SceneSettings
 from glyphparts.training.faces import TrainingFace
 
 _LAYOUTS: tuple[Layout, ...] = ("horizontal",) * 5 + ("slanted", "curved", "vertical", "scattered")

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Indices
-from glyphparts.kernels import kernel
 from glyphparts.lines.alignment import BLANK, FREE
 from glyphparts.lines.refinement import softmax
 from glyphparts.lines.words import BLANK_LABEL, LineWords
+from glyphparts.runtime.kernels import kernel
 from glyphparts.synthesis.typesetting import SPACE
 
 # Costs are negative log-probabilities.

@@ -15,6 +15,7 @@ from glyphparts.lines.network import LineNetwork
 from glyphparts.lines.reader import LineReader
 from glyphparts.lines.samples import Sample
 from glyphparts.lines.words import LineWords
+from glyphparts.runtime.workers import thread_map
 from glyphparts.spotting.detection import Detector
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.typesetting import SPACE
@@ -23,7 +24,6 @@ from glyphparts.transcripts.forced_alignment import Aligner
 from glyphparts.transcripts.learning import Learner
 from glyphparts.transcripts.matching import Match, match_lines
 from glyphparts.transcripts.views import describe_views
-from glyphparts.workers import thread_map
 
 _FOLDS, _KEPT_ROWS = 4, 50
 STEPS = _FOLDS + 2

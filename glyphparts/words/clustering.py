@@ -1,17 +1,12 @@
 """The first words of a class, by k-means."""
 
-import warnings
-
 import numpy as np
 from sklearn import config_context
 from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from glyphparts.glyph import Floats
+from glyphparts.runtime.sharing import ignoring_warnings
 from glyphparts.words.projection import DIMENSIONS, PARTS
-
-# Samples of a plain shape, such as a full stop, may well be fewer than the words once alike.
-warnings.filterwarnings("ignore", "Number of distinct clusters", ConvergenceWarning)
 
 
 def cluster_words(parts: Floats, count: int, seed: int) -> tuple[Floats, Floats]:
@@ -29,6 +24,7 @@ def k_means(samples: Floats, count: int, seed: int) -> Floats:
     """The centres of `count` clusters of (N, D) samples, or of N if that is fewer."""
     first = np.random.default_rng(seed).permutation(samples)[:count]
     # On so few samples, the checks and the tolerance would take longer than the clustering.
-    with config_context(assume_finite=True, skip_parameter_validation=True):
+    # Samples of a plain shape, such as a full stop, may be fewer than the words once alike.
+    with config_context(assume_finite=True, skip_parameter_validation=True), ignoring_warnings():
         means = KMeans(len(first), init=first, n_init=1, max_iter=10, tol=0).fit(samples)
     return np.asarray(means.cluster_centers_)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Indices
-from glyphparts.kernels import kernel
+from glyphparts.runtime.kernels import kernel
 from glyphparts.words.projection import DIMENSIONS, PARTS
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from glyphparts.glyph import Floats
-from glyphparts.kernels import kernel
+from glyphparts.runtime.kernels import kernel
 
 
 @kernel(fastmath=True, error_model="numpy")

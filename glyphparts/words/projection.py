@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from glyphparts.glyph import Floats
-from glyphparts.kernels import kernel
 from glyphparts.parts.cells import CHANNELS, Cells
+from glyphparts.runtime.kernels import kernel
 
 # Window, stride, padding and filters of each bank. With the cells they cost about 4 MFLOP a crop,
 # which is what the speed that we aim at leaves room for.

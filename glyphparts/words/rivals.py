@@ -3,7 +3,7 @@
 import numpy as np
 
 from glyphparts.glyph import Floats, Indices
-from glyphparts.kernels import kernel
+from glyphparts.runtime.kernels import kernel
 from glyphparts.words.lexicon import Lexicon
 
 _SKETCH = 96  # principal components

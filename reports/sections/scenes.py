@@ -10,7 +10,7 @@ from glyphparts.reports.charts import make_chart
 from glyphparts.reports.results import Results, Section
 from glyphparts.reports.scene_pictures import marked_scene
 from glyphparts.reports.scene_scores import SceneEvaluation, precision_recall, summarise
-from glyphparts.scenes.truth import MIXTURE
+from glyphparts.synthesis.scenes.truth import MIXTURE
 
 _MOST_SHOWN = 12
 _PAPER_ORDER = {"hiragana": 0, "katakana": 1, "kanji": 2, MIXTURE: 4}

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from glyphparts.classification import CROP_METHODS, DEFAULT_CROP_METHOD
 from glyphparts.config import Config
-from glyphparts.distortions import Distortion
 from glyphparts.errors import ModelError
 from glyphparts.inputs.charsets import Characters
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 from glyphparts.stages.dataset import GlyphSet, cap_classes
 from glyphparts.stages.evaluate import Trial, crop_methods, import_model
 from glyphparts.stages.model import build_model
@@ -19,6 +18,7 @@ from glyphparts.stages.runner import Runner
 from glyphparts.stages.split import Dataset
 from glyphparts.storage.model_file import Model
 from glyphparts.storage.shards import Shard
+from glyphparts.synthesis.distortions import Distortion
 
 _DISTORTIONS = ("rotation", "slant", "blur", "noise", "occlusion")
 

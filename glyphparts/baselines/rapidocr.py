@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from glyphparts.baselines.program import PeerAnswer, run_program, saved_crops
 from glyphparts.glyph import Pixels
-from glyphparts.peers.program import PeerAnswer, run_program, saved_crops
 
 PYTHON_VARIABLE = "GLYPHPARTS_RAPIDOCR_PYTHON"
 

@@ -8,12 +8,13 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from glyphparts.config import Config
+from glyphparts.operation.history import publish_record
+from glyphparts.operation.screening import screen_fonts
 from glyphparts.reports.comparison import compare_inputs
 from glyphparts.reports.line_scores import summarise_lines
 from glyphparts.reports.pages import render_report
 from glyphparts.reports.results import Results
 from glyphparts.reports.scene_scores import summarise
-from glyphparts.stages.history import publish_record
 from glyphparts.stages.queries import unreadable_images
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.split import Dataset, build_dataset
@@ -67,7 +68,7 @@ class RunSummary:
 
 
 def build_recorded_dataset(runner: Runner, config: Config, record: RunRecord) -> Dataset:
-    dataset = build_dataset(runner, config)
+    dataset = build_dataset(runner, config, screen_fonts if config.screen_fonts else None)
     record.sources, record.held = dataset.sources, dataset.held
     record.seen_fonts = dataset.seen_fonts
     record.skipped_glyphs = dict(dataset.train.skipped_glyphs)

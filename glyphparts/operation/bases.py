@@ -6,9 +6,9 @@ import numpy as np
 
 from glyphparts.inputs.charsets import Characters
 from glyphparts.lines import calibration, network, words
-from glyphparts.spotting import templates, text_maps
+from glyphparts.spotting import text_maps
 from glyphparts.storage.model_file import Model
-from glyphparts.words import lexicon
+from glyphparts.words import lexicon, templates
 
 _JUNK = -1
 

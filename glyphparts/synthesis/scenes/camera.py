@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Pixels
-from glyphparts.scenes.layouts import Matrix, pose
-from glyphparts.scenes.settings import SceneSettings
+from glyphparts.synthesis.scenes.layouts import Matrix, pose
+from glyphparts.synthesis.scenes.settings import SceneSettings
 
 _DISTANCE = 1.8  # from the lens to the page, in the page's longer sides
 _NOISE_ROWS = 256

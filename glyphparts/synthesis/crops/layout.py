@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphparts.augment import CHARACTER, FRAGMENT, PAIR, TURNED
-from glyphparts.augment.canvas import around, between, chance
 from glyphparts.glyph import Floats
-from glyphparts.kernels import FINITE, kernel
+from glyphparts.runtime.kernels import FINITE, kernel
+from glyphparts.synthesis.crops import CHARACTER, FRAGMENT, PAIR, TURNED
+from glyphparts.synthesis.crops.canvas import around, between, chance
 
 INK = 64  # glyphs are packed with this longer side, inside one pixel of paper
 SIZE = 42.0  # the glyph's longer side on the canvas

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.core import caching
 
-from glyphparts.progress import log
+from glyphparts.runtime.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,7 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # copy loaded serves all, so full fastmath would make results depend on a process's history.
 FINITE = {"nnan", "ninf", "nsz"}
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from glyphparts([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _before_compiling: list[Callable[[], None]] = []
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Glyph
-from glyphparts.scenes.settings import SceneSettings
-from glyphparts.scenes.texts import Writer
+from glyphparts.synthesis.scenes.settings import SceneSettings
+from glyphparts.synthesis.scenes.texts import Writer
 
 Matrix = NDArray[np.float64]  # (3, 3), on coordinates where (0, 0) is the first pixel's corner
 

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Glyph, Pixels
-from glyphparts.scenes.backgrounds import make_background
-from glyphparts.scenes.camera import expose, view_of_page, warp
-from glyphparts.scenes.layouts import Placement, Run, lay_out, pose
-from glyphparts.scenes.settings import SceneSettings
+from glyphparts.synthesis.scenes.backgrounds import make_background
+from glyphparts.synthesis.scenes.camera import expose, view_of_page, warp
+from glyphparts.synthesis.scenes.layouts import Placement, Run, lay_out, pose
+from glyphparts.synthesis.scenes.settings import SceneSettings
 
 _TABLE = 105  # the grey of whatever the page lies on
 _LUMA = np.array([0.299, 0.587, 0.114])

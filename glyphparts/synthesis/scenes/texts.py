@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from glyphparts.scripts import script_of
+from glyphparts.fonts.scripts import script_of
 
 _NUMBERS = ("{}", "{}", "{}.{}", "-{}.{}%", "{}/{}", "{}:{}", "+{}", "${}", "{}-{}", "({})")
 _WORDS = ("{}",) * 8 + ("{},", "{}.", "{}:", "{}!", "{}?", "{}-{}", "({})")

@@ -9,11 +9,10 @@ from fontTools.agl import toUnicode
 
 from glyphparts.glyph import CharacterClass
 from glyphparts.lines import words as line_words
-from glyphparts.progress import log
-from glyphparts.spotting import templates
+from glyphparts.runtime.progress import log
 from glyphparts.stages.classes import BASE_SECTIONS
 from glyphparts.storage.model_file import Model
-from glyphparts.words import lexicon
+from glyphparts.words import lexicon, templates
 
 
 def rename_classes(model: Model, renames: Mapping[str, str]) -> Model:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from glyphparts.helpers import GONE, Factory, Helper
+from glyphparts.runtime.helpers import GONE, Factory, Helper
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from glyphparts.glyph import Floats
-from glyphparts.kernels import FINITE, kernel
+from glyphparts.runtime.kernels import FINITE, kernel
 
 FIELD = 256  # the side of the random fields that textures and noise are cut from
 

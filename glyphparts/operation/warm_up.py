@@ -8,14 +8,14 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from glyphparts.config import Config
-from glyphparts.helpers import GONE, Helper
 from glyphparts.inputs.charsets import Characters
-from glyphparts.kernels import on_compiling
+from glyphparts.runtime.helpers import GONE, Helper
+from glyphparts.runtime.kernels import on_compiling
+from glyphparts.runtime.workers import worker_count
 from glyphparts.spotting import DEFAULT_SCENE_METHOD
 from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.storage.model_file import BUNDLED_MODEL, read_model
-from glyphparts.workers import worker_count
 
 
 @contextmanager

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphparts.augment import CHARACTER, CLUTTER, FRAGMENT, PAIR, TURNED
-from glyphparts.augment.canvas import chance, random_fields
-from glyphparts.augment.effects import captured, clutter, decorated, reweighted, staged
-from glyphparts.augment.layout import INK, lay_out
 from glyphparts.glyph import Floats, Glyph, Indices
-from glyphparts.kernels import FINITE, kernel
 from glyphparts.parts.cells import CELL_SHAPE, Cells, describe_grey
+from glyphparts.runtime.kernels import FINITE, kernel
+from glyphparts.synthesis.crops import CHARACTER, CLUTTER, FRAGMENT, PAIR, TURNED
+from glyphparts.synthesis.crops.canvas import chance, random_fields
+from glyphparts.synthesis.crops.effects import captured, clutter, decorated, reweighted, staged
+from glyphparts.synthesis.crops.layout import INK, lay_out
 
 JUNK_KINDS = (CLUTTER, PAIR, FRAGMENT, TURNED)
 _JUNK_SHARES = (0.4, 0.2, 0.15, 0.25)

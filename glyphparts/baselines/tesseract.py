@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from glyphparts.baselines.program import PeerAnswer, PeerError, run_program, saved_crops
+from glyphparts.fonts.scripts import script_of
 from glyphparts.glyph import Pixels
 from glyphparts.lines.strip import resize, to_grey
-from glyphparts.peers.program import PeerAnswer, PeerError, run_program, saved_crops
-from glyphparts.scripts import script_of
 
 _NAME = "Tesseract"
 _HEIGHT = 32  # of the ink, in pixels

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from glyphparts.fonts.scripts import script_of
 from glyphparts.glyph import Floats
-from glyphparts.scripts import script_of
 
 MIXTURE = "mixture"
 

@@ -6,15 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from glyphparts.classification import DEFAULT_CROP_METHOD
-from glyphparts.distortions import on_paper
 from glyphparts.errors import UsageError
-from glyphparts.progress import log
+from glyphparts.operation.promotion import current_model
 from glyphparts.reports.metrics import fold
 from glyphparts.reports.pictures import contact_sheet
+from glyphparts.runtime.progress import log
 from glyphparts.stages.dataset import GlyphSet, Member, Source
 from glyphparts.stages.evaluate import Trial, evaluate_trials
 from glyphparts.stages.glyphs import read_glyphs
-from glyphparts.stages.promotion import current_model
 from glyphparts.stages.queries import glyph_queries
 from glyphparts.stages.runner import Runner
 from glyphparts.storage.runs import (
@@ -25,6 +24,7 @@ from glyphparts.storage.runs import (
     specimen_name,
 )
 from glyphparts.storage.workspace import Workspace
+from glyphparts.synthesis.distortions import on_paper
 
 _LEAST_RATE = 20.0  # per cent; wild display faces score above this, and dingbats near chance
 _LEAST_GLYPHS = 10

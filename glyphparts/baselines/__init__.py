@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from glyphparts.baselines import rapidocr, tesseract
+from glyphparts.baselines.program import PeerAnswer
 from glyphparts.glyph import Pixels
-from glyphparts.peers import rapidocr, tesseract
-from glyphparts.peers.program import PeerAnswer
 
 
 @dataclass(frozen=True)

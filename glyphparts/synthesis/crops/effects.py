@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from glyphparts.augment.canvas import (
+from glyphparts.glyph import Floats
+from glyphparts.parts.normalise import resample
+from glyphparts.runtime.kernels import FINITE, kernel
+from glyphparts.synthesis.crops.canvas import (
     FIELD,
     add,
     around,
@@ -16,10 +19,7 @@ from glyphparts.augment.canvas import (
     spread,
     texture,
 )
-from glyphparts.augment.layout import SIZE
-from glyphparts.glyph import Floats
-from glyphparts.kernels import FINITE, kernel
-from glyphparts.parts.normalise import resample
+from glyphparts.synthesis.crops.layout import SIZE
 
 
 @kernel(fastmath=FINITE)

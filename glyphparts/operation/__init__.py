@@ -1,0 +1,1 @@
+"""What is done with built models: reporting, promotion, screening, editing and cleaning."""

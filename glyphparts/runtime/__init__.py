@@ -1,0 +1,1 @@
+"""Threads, processes, compiling, progress and atomic writes."""
