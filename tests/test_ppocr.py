@@ -97,7 +97,7 @@ def test_the_cut_network_and_its_words_give_the_whole_networks_answer(tmp_path, 
 def test_a_model_carries_the_networks_and_their_notice(sans_font, tmp_path, quick):
     recogniser(tmp_path / "net" / "tiny_rec.onnx")
     detector(tmp_path / "net" / "tiny_det.onnx")
-    config, out = quick.updated(lines={"samples": 20}), tmp_path / "m"
+    config, out = quick.updated(lines={"samples": 20}, methods="words"), tmp_path / "m"
     glyphparts.teach(sans_font, chars="017", network=tmp_path / "net", config=config, out=out)
     for each in (tmp_path / "net").iterdir():
         each.unlink()

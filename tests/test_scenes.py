@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 import pytest
 from PIL import ImageFont
-from planted import glyphs_of
 
+from glyphparts.fonts.render import read_faces, render_glyphs
+from glyphparts.inputs.charsets import charset
 from glyphparts.synthesis.scenes.generate import generate_scene
 from glyphparts.synthesis.scenes.settings import Layout, SceneSettings
 
@@ -14,7 +15,7 @@ CLEAN = {"blur": 0, "noise": 0, "light": 0, "clutter": 0}
 
 @pytest.fixture(scope="module")
 def glyphs(sans_font):
-    return glyphs_of(sans_font)
+    return render_glyphs(read_faces(sans_font)[0], charset("ascii"), 96)[0]
 
 
 @pytest.mark.parametrize("layout", sorted(set(Layout.__args__) - {"damaged"}))

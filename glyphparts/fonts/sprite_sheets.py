@@ -62,7 +62,7 @@ def _named_cells(
     inked = [each for each in cells if each.any()]
     if encoded := _encoded(order):
         # A sheet that leaves out the control codes starts at the space, or just after it.
-        has_controls = len(cells) > 2 * _CONTROLS and not cells[_CONTROLS].any()
+        has_controls = len(cells) >= _CODES // 2 and not cells[_CONTROLS].any()
         first = 0 if has_controls or len(cells) >= _CODES else _CONTROLS + int(cells[0].any())
         return [pair for pair in zip(encoded[first:], cells, strict=False) if pair[0].strip()]
     is_file = os.path.isfile(order)

@@ -14,9 +14,17 @@ from glyphparts.glyph import CharacterClass, Floats
 from glyphparts.lines.framing import Reals
 from glyphparts.lines.results import Character, Line, OtherReading, changed_characters
 from glyphparts.spotting.fit import fit
-from glyphparts.spotting.guesses import GUESS, ems_of, quads_of, set_quads, set_templates
+from glyphparts.spotting.guesses import (
+    GUESS,
+    ems_of,
+    middles_of,
+    quads_of,
+    set_quads,
+    set_templates,
+    sides_of,
+)
 from glyphparts.spotting.pyramid import Pyramid
-from glyphparts.spotting.quads import edges_of, longest_sides, moved, quads_of_characters
+from glyphparts.spotting.quads import edges_of, longest_sides, moved, quads_of_characters, unit
 from glyphparts.words.templates import THUMBNAIL, Templates
 
 _SMALLEST = 15  # pixels; the reader's boxes of smaller text are within a pixel anyway
@@ -25,6 +33,7 @@ _RIVALS = 2
 _READERS_LEAD = 1.0  # in log odds, as its choice has heeded the neighbours
 _EM_SPREAD = 0.02  # as a logarithm
 _MOST_SHIFT = 0.3  # of a corner, in sizes
+_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 _GRID = (np.mgrid[:THUMBNAIL, :THUMBNAIL][::-1].reshape(2, -1).T + 0.5) / THUMBNAIL - 0.5
 
 
@@ -100,7 +109,13 @@ class BoxFitter:
         fit(guesses, pyramid, self._templates)
         shifts = np.linalg.norm(quads_of(guesses) - quads, axis=2).max(axis=1)
         agreements = guesses["agreement"] * (shifts < _MOST_SHIFT * sizes + 2)
-        quads = np.where(agreements[:, None, None] > _AGREED, quads_of(guesses), quads)
+        # A template of another face gives the size, but its turn and slant are its own.
+        edges = unit(edges_of(quads)) * np.linalg.norm(sides_of(guesses), axis=2, keepdims=True)
+        upright = middles_of(guesses)[:, None] + _CORNERS @ edges
+        level = agreements[:, None, None]
+        quads = np.where(
+            level > EXACT, quads_of(guesses), np.where(level > _AGREED, upright, quads)
+        )
         found = (
             quads,
             rows.tolist(),

@@ -21,10 +21,16 @@ _LEAST_COSINE = 0.85
 
 def linked(lines: Sequence[Line]) -> list[Line]:
     """Rows first. Stacked digits stay apart, as they are a table's cells."""
-    rows = _link(list(lines), False)
+    rows = _link([each for line in lines for each in _unstacked(line)], False)
     may_stack = [x.vertical or (len(x.characters) == 1 and not x.text.isdigit()) for x in rows]
     stacks = _link([x for x, may in zip(rows, may_stack, strict=True) if may], True)
     return stacks + [x for x, may in zip(rows, may_stack, strict=True) if not may]
+
+
+def _unstacked(line: Line) -> list[Line]:
+    if not (line.vertical and line.text.replace(" ", "").isdecimal()):
+        return [line]
+    return [Line((Word((each,)),)) for each in line.characters]
 
 
 def _link(lines: list[Line], vertical: bool) -> list[Line]:

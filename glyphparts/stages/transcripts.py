@@ -179,7 +179,7 @@ def learn_transcripts(
     new = {x for each in lesson.matches for x in each.labels if x.strip()} - labels
     glyphs = cut_characters(lesson.matches, new, opened, Aligner(lesson.words), glyph_size)
     if not (glyphs or known.classes):
-        raise UsageError("no text of --lines was found in its image; are the rows mixed up?")
+        raise UsageError("no character could be made out in the images of --lines")
     trials = lesson.trials
     return {
         **lesson.words.arrays(),

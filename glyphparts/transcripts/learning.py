@@ -56,6 +56,8 @@ class Learner:
         some = [each for views in lines for each in views[:_CLUSTERED_VIEWS]]
         for _ in range(_FLAT_START_ROUNDS if new else 1):
             parts = parts_by_label(_placed(some, Aligner(words)))
+            if BLANK_LABEL not in parts:  # no line has room for its text
+                return self.start
             words = self.start + first_words(
                 parts, self._own_words(new), self.start, P["count"], self.seed
             )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from glyphparts.errors import UsageError
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import is_visible
 from glyphparts.lines.direction import logical_order
@@ -25,10 +26,11 @@ from glyphparts.transcripts.learning import Learner
 from glyphparts.transcripts.matching import Match, match_lines
 from glyphparts.transcripts.views import describe_views
 
-_FOLDS, _KEPT_ROWS = 4, 50
+_FOLDS, _KEPT_CHARACTERS = 4, 2000
 STEPS = _FOLDS + 2
 _CHARACTERS, _MOST_VIEWS = 40_000, 60  # of all views together, and views of one line
 _MISFIT = 0.55  # from which a transcript is taken for another image's
+_INKLESS = 1.3  # worse than any other text would fit
 _LEAST_EXCESS = 0.2  # over the usual misfit, which is high while a new script is being learned
 
 
@@ -104,13 +106,18 @@ class Teacher:
         matches = [each for own, _ in held for each in own]
         self._describe([row for fold in folds for row in fold], matches, count)
         fitting = _fitting(rows)
+        if not any(each.labels for row in fitting for each in row.matches):
+            raise UsageError("no text of --lines was found in its image; are the rows mixed up?")
+        kept_views = _KEPT_CHARACTERS // (len(labels) + 1) + 1
         kept = {row.number for row in fitting}
         return Lesson(
             self.learn([views for row in fitting for views in row.views]),
             [row.number for row in rows if row.number not in kept],
             [trial for _, trials in held for trial in trials if trial.row in kept],
             [match for row in fitting for match in row.matches],
-            np.concatenate([views[0].parts for row in rows[:_KEPT_ROWS] for views in row.views]),
+            np.concatenate(
+                [x.parts for row in rows for views in row.views for x in views[:kept_views]]
+            ),
         )
 
     def _candidates(self, transcript: Transcript) -> list[Candidate]:
@@ -161,4 +168,4 @@ class _Row:
 def _fitting(rows: Sequence[_Row]) -> list[_Row]:
     finite = [row.misfit for row in rows if np.isfinite(row.misfit)]
     limit = max(_MISFIT, float(np.median(finite or [0])) + _LEAST_EXCESS)
-    return [row for row in rows if row.misfit < limit]
+    return [row for row in rows if row.misfit < min(limit, _INKLESS)]
