@@ -33,9 +33,10 @@ stress: stress-kills stress-unattended stress-read_errors stress-mutations
 stress-%: $(VENV)/dev.installed
 	$(PYTHON) tests/$*.py
 
-# make bench DATA=folder FONTS="folder ..." [TABLES="crops scenes"]; rewrites docs/benchmarks.md
+# make bench DATA=folder FONTS="folder ..." [TABLES="crops scenes"]; rewrites the figures of the docs
 bench: $(VENV)/dev.installed
 	$(PYTHON) -m benchmarks --data $(DATA) $(addprefix --fonts ,$(FONTS)) $(TABLES)
+	$(PYTHON) -m benchmarks.headlines
 
 # make bundled [FONTS="folder ..."]
 bundled: install

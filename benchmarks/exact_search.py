@@ -77,13 +77,13 @@ def _agreement(model: Model, images: Sequence[Pixels]) -> Table:
     result = Table(
         "Answers on a sample of the test images, against exhaustive search over the same 8-bit "
         "descriptors.",
-        ["Method", "Queries", "Same answer", "Per cent", "Target"],
+        ["Method", "Queries", "Same answer", "Per cent"],
     )
     for method, title in PAPER_METHODS.items():
         reader = CROP_METHODS[method](model, references.taught)
         answers = reader.rank([image for image, _ in described], 1).classes[:, 0]
         same = int((answers == exact[method]).sum())
-        result.add(title, len(answers), same, 100 * same / len(answers), 98)
+        result.add(title, len(answers), same, 100 * same / len(answers))
     return result
 
 

@@ -46,7 +46,7 @@ def line_table(bench: Bench) -> Table:
         f"Per cent of lines that `spot` gives exactly, spaces and case included. {_SCENES} scenes "
         "a cell, of up to 8 lines of random words, numbers and punctuation, at 28 to 64 pixels an "
         "em. Half are slanted by 20°, and half lie on clutter.",
-        ["Font", *_LAYOUTS, "Target, horizontal and vertical"],
+        ["Font", *_LAYOUTS],
     )
     cipher = bench.scratch / "cipher.ttf"
     font_builders.build_font(cipher, "Cipher", font_builders.cipher_shapes(), advance=800)
@@ -54,7 +54,7 @@ def line_table(bench: Bench) -> Table:
         with table.optional():
             font = cipher if name == cipher.name else bench.font(name)
             spotter = _taught(bench, font)
-            table.add(font.stem, *(_exact_lines(font, spotter, each) for each in _LAYOUTS), 95)
+            table.add(font.stem, *(_exact_lines(font, spotter, each) for each in _LAYOUTS))
     return table
 
 
@@ -88,7 +88,7 @@ def region_table(bench: Bench) -> Table:
         "gives exactly. Pillow draws them at 1 to 4 screen pixels a font pixel, plain, shadowed "
         "or outlined, on a plain or cluttered frame. RapidOCR's recogniser reads the same crops, "
         "limited to the font's characters.",
-        ["Font", "glyphparts", "Target", "RapidOCR", "RapidOCR, spaces aside", "CPU ms a region"],
+        ["Font", "glyphparts", "RapidOCR", "RapidOCR, spaces aside", "CPU ms a region"],
     )
     fonts = {
         "3 x 5 pixels": (font_builders.build_tiny_font(bench.scratch / "tiny.ttf"), 10),
@@ -116,7 +116,7 @@ def region_table(bench: Bench) -> Table:
             answers = _ask_rapidocr(bench, cases, taught.labels)
             packed = [[each.replace(" ", "") for each in side] for side in (texts, answers)]
             peer = [_share(texts, answers), _share(*packed)]
-        table.add(name, _share(texts, read), 99, *peer, 1000 * seconds[0] / len(cases))
+        table.add(name, _share(texts, read), *peer, 1000 * seconds[0] / len(cases))
     return table
 
 

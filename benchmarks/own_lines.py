@@ -9,7 +9,7 @@ import glyphparts
 from benchmarks.harness import Bench, NotRun
 from benchmarks.models import RECIPES
 from benchmarks.table import Table
-from benchmarks.text import draw_line, load_set, score, scores
+from benchmarks.text import both_scores, draw_line, load_set, score, scores
 from glyphparts.exports.records import write_csv
 from glyphparts.inputs.labels import read_transcribed_images
 
@@ -37,20 +37,20 @@ def table(bench: Bench) -> Table:
     result = Table(
         "Each set's `teach.csv` holds 50 Greek lines, 40 meter lines or 20 photographs of meters, "
         "none of which is scored. The times are in the table of teaching.",
-        ["Set", "Taught", "Measure", "All", "Odd-numbered"],
+        ["Set", "Taught", "Measure", "All (odd-numbered)"],
     )
     for name, taught, measure in _TRIALS:
         with result.optional():
-            result.add(name, taught, measure, *scores(bench, name, taught, measure))
+            result.add(name, taught, measure, scores(bench, name, taught, measure))
     with result.optional():
         named, swapped, rates = _with_swapped_rows(bench)
         result.add(
-            "greek", f"fonts and greek, {swapped} rows swapped ({named} named)", "cer", *rates
+            "greek", f"fonts and greek, {swapped} rows swapped ({named} named)", "cer", rates
         )
     return result
 
 
-def _with_swapped_rows(bench: Bench) -> tuple[int, int, list[float]]:
+def _with_swapped_rows(bench: Bench) -> tuple[int, int, str]:
     rows = read_transcribed_images(bench.path("text", "greek", "teach.csv"))
     swapped, listing = list(range(3, len(rows), 10)), bench.scratch / "swapped.csv"
     texts = dict(zip(swapped, (rows[i].label for i in np.roll(swapped, 1)), strict=True))
@@ -65,7 +65,7 @@ def _with_swapped_rows(bench: Bench) -> tuple[int, int, list[float]]:
     assert taught.lines
     _, images, truth = load_set(bench, "greek")
     answers = [each.text or "" for each in glyphparts.LineReader(taught).stream(images)]
-    rates = [score(truth[part], answers[part], "cer") for part in (slice(None), slice(1, None, 2))]
+    rates = both_scores(truth, answers, "cer")
     return sum(rows[i].path in taught.lines.misfits for i in swapped), len(swapped), rates
 
 

@@ -23,14 +23,14 @@ class Page:
         """Write a table, unless it has gaps and would replace figures."""
         earlier = self.blocks()[name].partition(_KEPT)[0].strip()
         if table.rows and not (table.gaps and earlier):
-            self._write(name, f"{table}\n\n<sub>From the run of {self.started}.</sub>")
+            self.write(name, f"{table}\n\n<sub>From the run of {self.started}.</sub>")
         else:
-            self._write(name, f"{earlier}\n\n{_KEPT} by the run of {self.started}.".strip())
+            self.write(name, f"{earlier}\n\n{_KEPT} by the run of {self.started}.".strip())
 
     def _read(self) -> str:
         return self.path.read_text(encoding="utf-8")
 
-    def _write(self, name: str, text: str) -> None:
+    def write(self, name: str, text: str) -> None:
         block = f"<!-- table: {name} -->\n{text}\n<!-- end -->"
         page = _BLOCK.sub(lambda old: block if old[1] == name else old[0], self._read())
         with publish_file(self.path) as file:

@@ -10,7 +10,7 @@ import glyphparts
 from benchmarks.harness import Bench, once
 from benchmarks.processes import cpu_clock
 from benchmarks.table import Table
-from benchmarks.text import load_set, read_set, score, scores
+from benchmarks.text import both_scores, load_set, read_set, scores
 from glyphparts.baselines import rapidocr
 
 _TRIALS = (
@@ -31,13 +31,13 @@ def table(bench: Bench) -> Table:
     result = Table(
         "`lines` is the per cent of a screen's lines that the answer holds exactly, `contained` "
         "that of the readings which one line holds, and `loose_cer` the error rate of letters and "
-        "digits. CPU time is for one image, and only RapidOCR's includes decoding it.",
+        "digits. CPU time is for one image, and only RapidOCR's includes decoding it. Figures in brackets "
+        "are for the odd-numbered images.",
         [
             "Set",
             "Model",
             "Measure",
             "glyphparts",
-            "Odd-numbered",
             "RapidOCR",
             "CPU s",
             "RapidOCR's",
@@ -46,12 +46,12 @@ def table(bench: Bench) -> Table:
     for name, taught, measure in _TRIALS:
         with result.optional():
             truth, peer = load_set(bench, name)[2], ask_rapidocr(bench, name)
-            theirs = score(truth, [each["text"] for each in peer.records], measure)
+            theirs = both_scores(truth, [each["text"] for each in peer.records], measure)
             times = (
                 f"{x / len(truth):.2f}"
                 for x in (read_set(bench, name, taught)[1], peer.cpu_seconds)
             )
-            result.add(name, taught, measure, *scores(bench, name, taught, measure), theirs, *times)
+            result.add(name, taught, measure, scores(bench, name, taught, measure), theirs, *times)
     return result
 
 

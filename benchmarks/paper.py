@@ -77,14 +77,14 @@ def cost_table(bench: Bench) -> Table:
     table = Table(
         "The whole run on two workers. Memory includes mapped files. Recall is the per cent of "
         "parts whose exact nearest part the search finds.",
-        ["", "Here", "Target"],
+        ["", "Here"],
     )
-    table.add("Training images", len(section["part_starts"]) - 1, None)
-    table.add("SURF keypoints", int(section["part_starts"][-1]), "at least 7,000,000")
-    table.add("Seconds", round(run.process.seconds), 1800)
-    table.add("CPU seconds", round(run.process.cpu_seconds), None)
-    table.add("Peak MB", run.process.peak_megabytes, 8000)
-    table.add("Index MB", round(section["index"].nbytes / 1e6), None)
+    table.add("Training images", len(section["part_starts"]) - 1)
+    table.add("SURF keypoints", int(section["part_starts"][-1]))
+    table.add("Seconds", round(run.process.seconds))
+    table.add("CPU seconds", round(run.process.cpu_seconds))
+    table.add("Peak MB", run.process.peak_megabytes)
+    table.add("Index MB", round(section["index"].nbytes / 1e6))
     for search, array in (("quick", "recall"), ("thorough", "thorough_recall")):
-        table.add(f"Recall of the {search} search", 100 * float(section[array][0]), None)
+        table.add(f"Recall of the {search} search", 100 * float(section[array][0]))
     return table

@@ -9,7 +9,16 @@ from benchmarks.pages import ask_rapidocr
 from benchmarks.scenes import scene_sets
 from benchmarks.table import Table
 from benchmarks.teaching import some_icons
-from benchmarks.text import WHOLE_IMAGES, ask_ppocr, draw_line, load_set, read_set, score, scores
+from benchmarks.text import (
+    WHOLE_IMAGES,
+    ask_ppocr,
+    both_scores,
+    draw_line,
+    load_set,
+    read_set,
+    score,
+    scores,
+)
 
 _READY = "PP-OCR's ASCII"
 _TRIALS = (
@@ -32,10 +41,10 @@ def table(bench: Bench) -> Table:
     for name, ours, taught, measure in _TRIALS:
         with result.optional():
             peer = (ask_rapidocr if name in WHOLE_IMAGES else ask_ppocr)(bench, name)
-            theirs = score(load_set(bench, name)[2], [x["text"] for x in peer.records], measure)
-            both = (
-                "{:.1f} ({:.1f})".format(*scores(bench, name, x, measure)) for x in (ours, taught)
+            theirs = both_scores(
+                load_set(bench, name)[2], [x["text"] for x in peer.records], measure
             )
+            both = (scores(bench, name, x, measure) for x in (ours, taught))
             time = f"{read_set(bench, name, taught)[1] / peer.cpu_seconds:.2f}"
             result.add(name, taught, measure, *both, theirs, time)
     with result.optional():

@@ -77,13 +77,16 @@ def read_set(bench: Bench, name: str, taught: str) -> tuple[list[Any], float]:
     return results, clock[0]
 
 
-def scores(bench: Bench, name: str, taught: str, measure: str) -> tuple[float, float]:
-    """On all of a set, and on its odd-numbered images."""
-    truth, answers = (
-        load_set(bench, name)[2],
-        [x.text or "" for x in read_set(bench, name, taught)[0]],
+def both_scores(truth: Sequence[str], answers: Sequence[str], measure: str) -> str:
+    """On all of a set, and in brackets on its odd-numbered images."""
+    return (
+        f"{score(truth, answers, measure):.1f} ({score(truth[1::2], answers[1::2], measure):.1f})"
     )
-    return score(truth, answers, measure), score(truth[1::2], answers[1::2], measure)
+
+
+def scores(bench: Bench, name: str, taught: str, measure: str) -> str:
+    answers = [each.text or "" for each in read_set(bench, name, taught)[0]]
+    return both_scores(load_set(bench, name)[2], answers, measure)
 
 
 @once
@@ -108,21 +111,21 @@ def rate_table(bench: Bench) -> Table:
         "`loose` is the per cent of texts whose letters and digits are right, with case folded, "
         "`exact` the per cent that are wholly right, and `cer` the character error rate, for which "
         "lower is better. PP-OCR is limited to each set's characters, and the others are not. "
-        "Settings were chosen on the even-numbered images, so the odd-numbered are given apart.",
-        ["Set", "Images", "Model", "Measure", "glyphparts", "Odd-numbered", "PP-OCR", "Tesseract"],
+        "Settings were chosen on the even-numbered images, so the odd-numbered are in brackets.",
+        ["Set", "Images", "Model", "Measure", "glyphparts", "PP-OCR", "Tesseract"],
     )
     for name, (taught, measure) in SETS.items():
         with table.optional():
             _, images, truth = load_set(bench, name)
-            peers: list[float | None] = [None, None]
+            peers: list[str | None] = [None, None]
             with table.optional():
                 answers = [each["text"] for each in ask_ppocr(bench, name).records]
-                peers[0] = score(truth, answers, measure)
+                peers[0] = both_scores(truth, answers, measure)
             with table.optional():
                 found = tesseract.read(images, _alphabet(truth))
-                peers[1] = score(truth, [each.label or "" for each in found], measure)
+                peers[1] = both_scores(truth, [each.label or "" for each in found], measure)
             table.add(
-                name, len(images), taught, measure, *scores(bench, name, taught, measure), *peers
+                name, len(images), taught, measure, scores(bench, name, taught, measure), *peers
             )
     return table
 

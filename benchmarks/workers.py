@@ -15,12 +15,12 @@ _UNDISTORTED: dict[str, list[float]] = {
 def table(bench: Bench) -> Table:
     result = Table(
         "Wall seconds of one stage, with its shards missing and all earlier ones in place.",
-        ["Work", "Stage", "One worker", "Two workers", "Speed-up", "Target"],
+        ["Work", "Stage", "One worker", "Two workers", "Speed-up"],
     )
 
     def add(title: str, stage: str, *runs: FlowRun) -> None:
         one, two = (run.stage_seconds[stage] for run in runs)
-        result.add(title, f"`{stage}`", one, two, f"{one / two:.2f}", 1.7)
+        result.add(title, f"`{stage}`", one, two, f"{one / two:.2f}")
 
     with result.optional():
         two = paper_run(bench)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
+OUTCOMES = ("right", "wrong", "refused")
 Edit = tuple[str, str]  # what was written and what was read; either may be empty
 
 
@@ -21,6 +22,24 @@ def summarise_lines(predictions: pd.DataFrame) -> dict[str, float]:
         "exact": round(100 * float(predictions["exact"].mean()), 2),
         "cer": round(100 * sum(count_errors(predictions)) / characters, 2),
     }
+
+
+def outcomes_at(predictions: pd.DataFrame, threshold: float) -> dict[str, float]:
+    """Per cent of the lines, were those below a confidence refused."""
+    given = predictions["answer"].notna() & (predictions["confidence"] >= threshold)
+    shares = given & predictions["exact"], given & ~predictions["exact"], ~given
+    per_cents = (round(100 * float(each.mean()), 1) for each in shares)
+    return {"threshold": threshold, **dict(zip(OUTCOMES, per_cents, strict=True))}
+
+
+def suggest_threshold(predictions: pd.DataFrame, error_rate: float) -> float | None:
+    """The lowest that lets at most this share of wrong ones through, on enough lines to tell."""
+    answered = predictions[predictions["answer"].notna()]
+    for threshold in (each / 100 for each in range(100)):
+        given = answered["exact"][answered["confidence"] >= threshold]
+        if len(given) * error_rate >= 1 and (~given).mean() <= error_rate:
+            return threshold
+    return None
 
 
 def count_edits(predictions: pd.DataFrame) -> Counter[Edit]:

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from benchmarks.__main__ import PAGE, TABLES, renew
 from benchmarks.harness import Bench, NotRun, once
+from benchmarks.headlines import README, headlines
 from benchmarks.page import Page
 from benchmarks.processes import measure
 from benchmarks.table import Table
@@ -151,3 +152,7 @@ def test_shared_work_is_done_once_for_each_argument_even_when_it_fails(bench):
         with pytest.raises(NotRun):
             work(bench, 0)
     assert calls == [1, 2, 0]
+
+
+def test_the_readmes_figures_are_those_of_the_benchmarks():
+    assert Page(README, "").blocks()["headlines"] == str(headlines(Page(PAGE, "")))

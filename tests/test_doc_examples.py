@@ -15,20 +15,24 @@ from flow_helpers import CHARS, make_project, spare_name, write_family
 from font_builders import MATPLOTLIB_FONTS
 from moving_pictures import write_video
 from PIL import Image
+from test_read import line as draw_line
+from test_sprites import sheet
 from typer.main import get_command
 from typer.testing import CliRunner
 
 import glyphparts
 from glyphparts.cli import make_app
 from glyphparts.config import PRESETS, Config, load_config
-from glyphparts.inputs.labels import read_labelled_images
+from glyphparts.inputs.labels import read_labelled_images, read_transcribed_images
 from glyphparts.lines.settings import LineSettings
 from glyphparts.storage.model_file import write_model
 from glyphparts.synthesis.scenes.settings import ScenePlan
 from glyphparts.words.settings import WordSettings
 
-# A server that never ends, a cluster, and presets that take minutes and Debian's fonts
-ONLY_PARSED = re.compile(r"dashboard|pretrain|run (paper|japanese|.*--scheduler)")
+# Servers that never end, a download, a cluster, and presets that take minutes and Debian's fonts
+ONLY_PARSED = re.compile(
+    r"dashboard|pretrain|serve|teach .*ppocr|run (paper|japanese|.*--scheduler)"
+)
 # These set up a machine, so only their syntax is checked.
 SET_UP = re.compile(r"export |python -m venv |sudo apt |\S*pip install ")
 # What a page's examples must print, in this order
@@ -42,7 +46,9 @@ PRINTS = {
     "python.md": r"^7 .*\n7\ncrops/7/1.png 7\n.*7\n7 ",
     "reading.md": r'word.png\t7\t.*\n7 .*words/1.png 7.*"exact".*Wrote old.model',
     "spotting.md": r'^7\n.*"text": "7".*images in digits.*images in scenes',
-    "teaching.md": r'a.png\t7\t.*"label": "7"',
+    "classifying.md": r'a.png\t7\t.*"label": "7"',
+    "recipes.md": r"Wrote game.model.*Wrote meter.model.*Wrote script.model.*Report ",
+    "teaching.md": r"Wrote my.model.*held-out lines.*Wrote game.model.*Classes ",
 }
 
 
@@ -58,7 +64,7 @@ class QuickConfig(Config):
 def named_files(sans_font, pixel_font, icon_font, tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     project = make_project(folder, train=2).rename(folder / "team.toml")
-    for name in ("crops/7", "handwriting/7", "photos", "words", "installed"):
+    for name in ("crops/7", "handwriting/7", "photos", "words", "installed", "meter", "scanned"):
         (folder / name).mkdir(parents=True)
     for name in ("MyFont.ttf", "ipag.ttf", "game.ttf"):
         shutil.copy(next((folder / "fonts").iterdir()), folder / name)
@@ -82,6 +88,15 @@ def named_files(sans_font, pixel_font, icon_font, tmp_path_factory):
         glyphparts.teach(folder / "game.ttf", config=config, out=folder / name)
     (folder / "words/labels.csv").write_text("path,text\n1.png,7\n")
     shutil.copy(folder / "a.model", folder / "my.model")
+    shutil.copy(pixel_font, folder / "segments.ttf")
+    sheet(pixel_font).save(folder / "sheet.png")
+    (folder / "names.txt").write_text("7\n")
+    readings = {f"meter/{n}.jpg": f"0071{n}.0" for n in (1, 2, 3)}
+    for name, text in readings.items():
+        draw_line(pixel_font, text, 30).save(folder / name)
+        draw_line(pixel_font, text, 30).save(folder / "scanned" / f"{text}.png")
+        (folder / "scanned" / f"{text}.gt.txt").write_text(text)
+    (folder / "readings.csv").write_text("\n".join(["path,text", *map(",".join, readings.items())]))
     whole = glyphparts.load_model(folder / "a.model")
     with (folder / "old.model").open("wb") as file:
         sections = {name: whole.sections[name] for name in ("words", "templates")}
@@ -97,6 +112,7 @@ def small_world(named_files, prefect_server, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(named_files, tmp_path / "home"))
     home = Path.cwd()
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setattr("glyphparts.transcripts.lesson._MOST_VIEWS", 4)
     monkeypatch.setattr("glyphparts.config.PRESETS", home / "presets")
     monkeypatch.setattr("glyphparts.config.Config", QuickConfig)
     monkeypatch.setattr(
@@ -163,7 +179,8 @@ def check_block(language, text, names):
         load_config("example.toml")
     elif language == "csv":
         Path("example.csv").write_text(text)
-        assert len(read_labelled_images(Path("example.csv"))) == text.count("\n") - 1
+        read = read_transcribed_images if text.startswith("path,text") else read_labelled_images
+        assert len(read(Path("example.csv"))) == text.count("\n") - 1
     elif language == "json":
         _check_records(text)
     else:
@@ -180,7 +197,7 @@ def _check_command(line):
     program, *arguments = (re.sub("^~", str(Path.home()), each) for each in words if each != "&")
     if program == "glyphparts" and ONLY_PARSED.match(" ".join(arguments)):
         command = get_command(make_app()).commands[arguments[0]]
-        load_config(command.make_context(arguments[0], arguments[1:]).params["config"])
+        load_config(command.make_context(arguments[0], arguments[1:]).params.get("config"))
     elif program == "glyphparts":
         piped = None
         if "<" in arguments:

@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 from flow_helpers import COMMAND
 from hypothesis import given, settings
@@ -17,6 +18,7 @@ from glyphparts.errors import UsageError
 from glyphparts.lines.calibration import Calibration
 from glyphparts.lines.grammar import Grammar, WordList
 from glyphparts.lines.patterns import Pattern
+from glyphparts.reports.line_scores import outcomes_at, suggest_threshold
 
 PATTERNS = st.recursive(
     st.sampled_from(["a", "b", "1", r"\d", "[ab]", "[^a]", ".", r"\.", "&"]),
@@ -131,3 +133,10 @@ def test_calibration_finds_a_planted_curve():
     evidence = rng.normal(2, 5, 20_000)
     right = rng.random(len(evidence)) < expit(0.3 * evidence - 1)
     assert Calibration().fitted(evidence, right) == pytest.approx((0.3, -1), abs=0.06)
+
+
+def test_the_suggested_threshold_is_the_lowest_that_keeps_to_an_error_rate():
+    confidence = np.repeat([0.2, 0.6, 0.9], [10, 10, 20])
+    table = pd.DataFrame({"answer": "a", "confidence": confidence, "exact": np.arange(40) >= 12})
+    assert [suggest_threshold(table, x) for x in (0.5, 0.1, 0.05, 0.01)] == [0, 0.21, 0.61, None]
+    assert outcomes_at(table, 0.5) == {"threshold": 0.5, "right": 70, "wrong": 5, "refused": 25}
