@@ -73,7 +73,7 @@ def drawn_numbers(bench: Bench, seed: int) -> list[tuple[str, Image.Image]]:
 
 def number_table(bench: Bench) -> Table:
     table = Table(
-        f"The bundled model on {_NUMBERS:,} numbers with signs, points and separators, which Pillow "
+        f"The bundled model on {_NUMBERS:,} numbers with signs, points and commas, which Pillow "
         "draws at 11 to 48 pixels an em in 20 untaught text fonts.",
         ["A minus and a hyphen are", "Exact", "At 0.9 or more", "Wrong at 0.9 or more"],
     )
@@ -91,7 +91,7 @@ def number_table(bench: Bench) -> Table:
 
 def stranger_table(bench: Bench) -> Table:
     table = Table(
-        "Per cent of single characters that a model of DejaVu Sans's digits answers with a digit at "
+        "Per cent of single characters that a model of DejaVu Sans's digits reads as a digit at "
         f"0.9 or more. They are drawn in other fonts, and {' '.join(_DIGIT_SHAPED)} are left out.",
         ["Shown", "Images", "`classify`", "`read`"],
     )

@@ -31,8 +31,8 @@ def table(bench: Bench) -> Table:
     result = Table(
         "`lines` is the per cent of a screen's lines that the answer holds exactly, `contained` "
         "that of the readings which one line holds, and `loose_cer` the error rate of letters and "
-        "digits. CPU time is for one image, and only RapidOCR's includes decoding it. Figures in brackets "
-        "are for the odd-numbered images.",
+        "digits. CPU time is for one image, and only RapidOCR's includes decoding it. Figures "
+        "in brackets are for the odd-numbered images.",
         [
             "Set",
             "Model",

@@ -33,9 +33,9 @@ _TRIALS = (
 
 def table(bench: Bench) -> Table:
     result = Table(
-        "Figures in brackets are for the odd-numbered images. On lines, PP-OCR itself is limited to "
-        "each set's characters and the others are not; on whole images it is RapidOCR. Time is that "
-        "of `--network ppocr`, over PP-OCR's own.",
+        "Figures in brackets are for the odd-numbered images. On lines, PP-OCR is limited to "
+        "each set's characters and the others are not; on whole images it is RapidOCR. Time is "
+        "that of `--network ppocr`, over PP-OCR's own.",
         ["Set", "Model", "Measure", "Our network", "`--network ppocr`", "PP-OCR itself", "Time"],
     )
     for name, ours, taught, measure in _TRIALS:

@@ -26,5 +26,5 @@ from .classification.results import CropResult as CropResult
 from .config import Config as Config
 from .errors import GlyphpartsError as GlyphpartsError
 from .lines.results import ReadResult as ReadResult
+from .operation.report import RunSummary as RunSummary
 from .spotting.results import SpotResult as SpotResult
-from .stages.report import RunSummary as RunSummary

@@ -49,7 +49,7 @@ def check_pages(page, dashboard, run):
     expect(picture).to_be_visible()
     assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 60
     show("run-report")
-    page.goto(page.get_by_role("link", name="Open the report").get_attribute("href"))
+    page.goto(page.get_by_role("link", name="Open the report").evaluate("link => link.href"))
     expect(page.get_by_role("heading", name="Recognition rate")).to_be_visible()
     page.get_by_role("link", name="all runs").click()
     expect(page.get_by_role("img", name="Recognition rate")).to_be_visible()

@@ -167,11 +167,15 @@ def modules_behind(target):
 @pytest.mark.parametrize(
     ("target", "reached", "apart"),
     [
-        ("glyphs:render_face", "fonts.opentype fonts.bitmap", "spotting words augment"),
-        ("samples:augment_glyphs", "augment.samples parts.cells", "spotting fonts words"),
+        (
+            "glyphs:render_face",
+            "fonts.opentype fonts.bitmap",
+            "spotting words synthesis.crops.samples",
+        ),
+        ("samples:augment_glyphs", "synthesis.crops.samples parts.cells", "spotting fonts words"),
         ("words:refine_words", "words.refinement words.calibration", "spotting fonts"),
         ("evaluate:predict", "classification.words", "fonts.opentype"),
-        ("evaluate:ask_peer", "peers.rapidocr_script", "words"),
+        ("evaluate:ask_peer", "baselines.rapidocr_script", "words"),
         ("evaluate_scenes:spot_scene", "spotting.reader", "fonts.opentype"),
     ],
 )

@@ -141,7 +141,7 @@ def test_a_png_may_carry_megabytes_of_metadata(tmp_path, monkeypatch, kind):
     profile = history.encode() if kind == "profile" else None
     PICTURE.save(tmp_path / "a.png", pnginfo=notes, icc_profile=profile)
     assert_shows(read_image(tmp_path / "a.png"))
-    monkeypatch.setattr(PngImagePlugin, "MAX_TEXT_CHUNK", 10**6)
+    monkeypatch.setattr("glyphparts.inputs.image_files.MAX_METADATA_BYTES", 10**6)
     assert "metadata is over the limit" in error_of(tmp_path / "a.png")
 
 

@@ -33,7 +33,8 @@ def call(tmp_path):
         "@kernel()\ndef read():\n    return VALUE\n"
     )
     (tmp_path / "between.py").write_text("from glyphparts import planted\nVALUE = planted.VALUE")
-    (tmp_path / "kernels.py").touch()
+    (tmp_path / "runtime").mkdir()
+    (tmp_path / "runtime/kernels.py").touch()
     variables = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "home"), "NUMBA_CACHE_DIR": ""}
 
     def call(value):

@@ -176,7 +176,7 @@ def test_long_labels_of_a_charset_table(tmp_path, text):
     assert list(resolve_characters([], tmp_path / "set.csv").labels) == expected
 
 
-@pytest.mark.parametrize(("chars", "charsets"), [([" "], []), ([], ["latn"]), (["U+D800"], [])])
+@pytest.mark.parametrize(("chars", "charsets"), [([" "], []), ([], ["latim"]), (["U+D800"], [])])
 def test_wrong_characters_are_wrong_usage(chars, charsets):
     with pytest.raises(UsageError):
         resolve_characters(chars, charsets)
@@ -192,6 +192,6 @@ def test_allowed_classes_count_twins_and_ignore_strangers():
 
 def test_what_is_taught_by_default(sans_font, icon_font):
     (text,), (icons,) = read_faces(sans_font), read_faces(icon_font)
-    assert "".join(resolve_characters().to_teach(text)) == charset("ascii")
+    assert "".join(resolve_characters().to_teach(text)).startswith(charset("ascii") + "ÀÁ")
     assert resolve_characters().to_teach(icons) == [chr(0xE000 + n) for n in range(12)]
     assert "Ж" in resolve_characters(charsets="all").to_teach(text)

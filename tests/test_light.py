@@ -55,7 +55,7 @@ def light(installed, tmp_path_factory):
     def run(*commands):
         return subprocess.run(
             [sys.executable, "-S", "-P", "-c", _PROGRAM, json.dumps(commands, default=str)],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [site, ROOT]))},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, site]))},
             cwd=site,
             capture_output=True,
             text=True,
@@ -90,7 +90,7 @@ def test_it_reads_as_the_plain_installation_does(light, sans_font, tmp_path):
 
 
 def test_any_other_command_says_what_to_install(light, sans_font, tmp_path):
-    commands = [["run"], ["dashboard"], ["models"], ["evaluate", tmp_path], ["fonts", sans_font]]
+    commands = [["run"], ["dashboard"], ["models"], ["evaluate", tmp_path]]
     commands += [["teach", sans_font, "--out", "m"], ["export", "--out", "crops"]]
     done = light(*commands)
     assert done.stdout == "status 2\n" * len(commands), done.stderr

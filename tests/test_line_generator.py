@@ -34,7 +34,7 @@ def test_text_is_kerned_joined_and_ordered_from_the_left(sans_font):
     apart = sum(map(reference.getlength, "AVAVAV"))
     assert set_text(sans_font, "AVAVAV", 100).ink.shape[1] < apart - 20
     ligature = set_text(sans_font, "fin")
-    assert ligature.spans[0].tolist() == ligature.spans[1].tolist() != ligature.spans[2].tolist()
+    assert ligature.spans[0, 1] == ligature.spans[1, 0] == ligature.spans[1, 1] / 2
     assert "".join(set_text(sans_font, "שלום").labels) == "םולש"
     assert set_text(sans_font, "a語") is None
 

@@ -121,7 +121,20 @@ def test_refinement_parts_two_classes_and_leaves_fixed_words_alone():
 def test_each_character_is_placed_at_its_middle_unless_it_shares_its_span():
     spans = np.array([[0, 3], [3.5, 7.5], [3.5, 7.5], [9, 12]], np.float32)
     targets = step_targets(np.array([5, 6, 7, 8]), spans, 12)
-    assert targets.tolist() == [BLANK, 5, BLANK, BLANK, FREE, FREE, FREE, BLANK, BLANK, BLANK, 8, 0]
+    assert targets.tolist() == [
+        BLANK,
+        5,
+        BLANK,
+        BLANK,
+        BLANK,
+        FREE,
+        BLANK,
+        BLANK,
+        BLANK,
+        BLANK,
+        8,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(

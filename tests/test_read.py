@@ -235,10 +235,10 @@ def test_regions_of_clutter_give_no_text():
     assert sum(bool(each.text) for each in glyphparts.spot(scenery, regions=boxes).regions) <= 2
 
 
-def test_a_region_gives_only_allowed_characters_and_may_be_thin(sans_font):
+def test_a_region_marks_what_is_not_allowed_and_may_be_thin(sans_font):
     image = line(sans_font, "HP 120")
     whole, sliver = (0, 0, *image.size), (0, image.height - 1, 9999, 5)
-    assert glyphparts.spot(image, regions=whole, charset="digits").text == "120"
+    assert glyphparts.spot(image, regions=whole, charset="digits").text == "\ufffd\ufffd 120"
     assert glyphparts.spot(image.resize((900, image.height)), regions=sliver).error is None
 
 

@@ -1,5 +1,6 @@
 """Lines in whole images: the detector, the line reader, exact boxes, linking and order."""
 
+import base64
 import random
 from itertools import product
 
@@ -25,7 +26,21 @@ from glyphparts.synthesis.scenes.generate import generate_scene
 from glyphparts.synthesis.scenes.settings import SceneSettings
 
 CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-WORDS = "Open recent project Save changes before closing window Total 14 208 59.90 market".split()
+WORDS = [
+    "Open",
+    "recent",
+    "project",
+    "Save",
+    "changes",
+    "before",
+    "closing",
+    "window",
+    "Total",
+    "14",
+    "208",
+    "59.90",
+    "market",
+]
 
 
 @pytest.fixture(scope="module")
@@ -97,8 +112,9 @@ def test_text_that_a_browser_draws_is_read(bundled, sans_font, serif_font):
             texts = [" ".join(rng.sample(WORDS, 3)) for _ in range(12)]
             rows = (f"<p><span style='{rng.choice(styles)}'>{each}</span>" for each in texts)
             page.set_content(f"<body style='font:{size}px tested'>{''.join(rows)}")
-            load = "async (x) => document.fonts.add(await new FontFace('tested', new Uint8Array(x)).load())"
-            page.evaluate(load, list(font.read_bytes()))
+            load = """async (x) => document.fonts.add(
+                await new FontFace('tested', `url(data:font/ttf;base64,${x})`).load())"""
+            page.evaluate(load, base64.b64encode(font.read_bytes()).decode())
             read = bundled(page.screenshot()).text.split("\n")
             right, total = right + sum(each in read for each in texts), total + len(texts)
     assert right >= 0.9 * total

@@ -105,7 +105,7 @@ def test_a_sheet_that_does_not_fit_its_description_is_refused(
 @pytest.mark.parametrize("kind", ["text", "xml", "binary"])
 def test_a_bmfont_gives_the_glyphs_of_its_page(pixel_font, tmp_path, kind):
     expected = drawn(as_font(sheet(pixel_font, (0, 0, 0, 0)), tmp_path))
-    fields = "id x y width height xoffset yoffset xadvance page chnl".split()
+    fields = ["id", "x", "y", "width", "height", "xoffset", "yoffset", "xadvance", "page", "chnl"]
     rows = [
         (32 + i, i % 16 * WIDTH, i // 16 * HEIGHT, WIDTH, HEIGHT, 0, 0, WIDTH, 0, 15)
         for i in range(96)

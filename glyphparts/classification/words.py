@@ -115,7 +115,7 @@ class Recogniser:
 
     @cached_property
     def _second_opinion(self) -> "LineReader | None":
-        """Among a few classes, any shape is clearly nearest to one. The line network knows others."""
+        """Among a few classes, any shape is nearest to one. The line network knows others."""
         if self._allowed.sum() > _FEW_CLASSES or line_words.SECTION not in self._model.sections:
             return None
         from glyphparts.lines.reader import LineReader  # slow to import

@@ -47,7 +47,7 @@ Network = Annotated[
     Option(
         "--network",
         metavar="NAME|FOLDER",
-        help="The line network: glyphparts, ppocr (downloads 31 MB), or a folder of PP-OCR's files.",
+        help="The line network: glyphparts, ppocr (downloads 31 MB), or a folder of its files.",
     ),
 ]
 Workers = Annotated[

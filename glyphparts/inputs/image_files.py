@@ -95,7 +95,7 @@ def _our_limits() -> Iterator[None]:
     """Pillow's would refuse a phone's largest photographs, and a PNG with over 1 MB of XMP."""
     png = PngImagePlugin
     before = png.MAX_TEXT_CHUNK, png.MAX_TEXT_MEMORY, Image.MAX_IMAGE_PIXELS
-    png.MAX_TEXT_CHUNK = png.MAX_TEXT_MEMORY = max(*before[:2], MAX_METADATA_BYTES)
+    png.MAX_TEXT_CHUNK = png.MAX_TEXT_MEMORY = MAX_METADATA_BYTES
     Image.MAX_IMAGE_PIXELS = before[2] and max(before[2], MAX_PIXELS)
     try:
         with ignoring_warnings():

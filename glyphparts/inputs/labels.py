@@ -109,11 +109,11 @@ def _from_text_files(root: Path) -> list[LabelledImage]:
 def _are_transcripts(table: Path, images: list[LabelledImage]) -> bool:
     """Classes may have long names too, but then each has several images, or is a square icon's."""
     texts = [each for each in images if len(each.label) > 1 and not _is_one_character(each.label)]
-    if 2 * len(texts) <= len(images) or 3 * len({each.label for each in texts}) <= len(texts):
+    if 2 * len(texts) <= len(images) + 1 or 3 * len({each.label for each in texts}) <= len(texts):
         return False
     with suppress(MissingHeaderError):
         return bool(read_table(table, {"path": PATH_HEADINGS, "text": ()}))
-    if 2 * sum(bool(_READING.fullmatch(each.label)) for each in texts) > len(texts):
+    if 2 * len({x.label for x in texts if _READING.fullmatch(x.label)}) > max(len(texts), 2):
         return True
     aspects = []
     for each in texts[:: len(texts) // _INSPECTED + 1]:

@@ -121,7 +121,7 @@ class Lattice:
                 share = math.sqrt(self._decoded.probabilities[step, column])
                 near = Emitted(label, share, step, ())
             found.append(near)
-        return sorted(found[::-1], key=lambda each: each.step)
+        return sorted(found, key=lambda each: each.step)
 
     def _advance(self, beam: Beam, step: _Step, dropped_space: float) -> Beam:
         following: Beam = {}

@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from glyphparts.fonts.scripts import is_mark, script_of
-
-# In a column these lie on their side, or stand at the top right of their cell.
-COLUMN_FORMS = frozenset("ー〜「」『』、。")
+from glyphparts.lines.results import UNKNOWN
 
 _START = "start"
 _JAPANESE = ("hiragana", "katakana", "kanji")
@@ -87,6 +85,8 @@ def extra_costs(
 @cache
 def _step(state: State, label: str) -> tuple[float, State]:
     last, distance = state
+    if label == UNKNOWN:  # no neighbours call for it, so it is no way round a change of script
+        return 3.0 * _NEARNESS[distance], state
     if is_mark(label):
         return 0.0 if last == script_of(label) and not distance else 3.0, state
     if not label.isalnum():

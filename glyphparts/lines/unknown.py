@@ -10,12 +10,12 @@ from glyphparts.lines.words import BLANK_LABEL, LineWords
 _COMMON = ((0x21, 0xFF), (0x391, 0x3C9), (0x410, 0x44F), (0x2010, 0x20BF), (0x2212, 0x2212))
 _CLUSTERS = 32  # for all the rest, as every word costs time at every step
 _MOST_CLUSTERED = 2000
-_MOST_PARTS, _MOST_INKED = 8000, 300
+_MOST_PARTS, _MOST_INKED, _MOST_LABELS = 8000, 300, 700
 _MOST_GAIN = 3.0
 # In log odds, of a character that nobody taught: if no common one was taught, and if all were
 _RARITY = (1.5, 4.0)
 _CLUSTER_LEAD = 1.0  # as a cluster's centre is far from each of its characters
-_MARGIN = 1.5
+_MARGIN, _USUAL_MARGIN = 1.5, 6.0  # on any taught part, and on a taught label's usual one
 _TOLERATED = 0.0005  # the share of taught parts on which a word may come within the margin
 
 
@@ -35,8 +35,12 @@ def unknown_words(pretrained: LineWords, taught: LineWords, parts: Floats, seed:
     gains = best[inked] - pretrained.scores(parts[inked]).max(axis=1)
     level = np.clip(np.median(gains), 0, _MOST_GAIN) if len(gains) else 0
     rarity = np.interp((common & ~untaught).sum() / max(common.sum(), 1), (0, 1), _RARITY)
-    leads = np.quantile(best - words.scores(parts).T, _TOLERATED, axis=1)
-    biases = words.biases + np.minimum(leads - _MARGIN, level - rarity)
+    leads, winners = best - words.scores(parts).T, taught.labels[scores.argmax(axis=1)]
+    room = np.minimum(np.quantile(leads, _TOLERATED, axis=1) - _MARGIN, level - rarity)
+    # A look-alike, as × is of x, would win as soon as a real image differed a little.
+    for label in np.unique(winners)[:_MOST_LABELS].tolist():
+        room = np.minimum(room, np.median(leads[:, winners == label], axis=1) - _USUAL_MARGIN)
+    biases = words.biases + room
     return LineWords.of([UNKNOWN] * len(words), words.vectors, biases)
 
 

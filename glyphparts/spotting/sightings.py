@@ -20,8 +20,8 @@ from glyphparts.spotting.ribbons import Ribbon
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.spotting.weights import Logistic
 
-# The detector's scores: of any ribbon that is read, of all but an image's first few, and of one that
-# is tried upside down
+# The detector's scores: of any ribbon that is read, of all but an image's first few, and of one
+# that is tried upside down
 _LEAST_SCORE, _USUAL_SCORE, _WORTH_TURNING = 0.55, 0.76, 0.8
 _FIRST_FEW = 4
 _MARGIN, _ENDS = 0.12, 0.5  # in heights

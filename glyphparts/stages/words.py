@@ -135,6 +135,7 @@ def refine_words(
     lexicon = Lexicon.from_arrays(words.read())
     samples, owners = _load(shards, count, class_of, None if plan.tune else lexicon.projection)
     order = np.random.default_rng(seed).permutation(count)
+    order = order[np.isin(owners[order], lexicon.owners)]  # a rare kind of junk may have no words
     held_out, taught = np.split(order, [min(int(_HELD_OUT_SHARE * count) + 1, _MOST_HELD_OUT)])
     steps = plan.steps(len(taught), len(lexicon.owners))
     with progress_bar("refinement", steps) as advance, thread_pool() as run:

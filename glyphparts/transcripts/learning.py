@@ -19,10 +19,8 @@ _BACKGROUND_WORDS = 600
 _BACKGROUND_LAG = 2.0  # in log odds
 _FLAT_START_ROUNDS = 4
 _CLUSTERED_VIEWS = 3  # of each line
-import json
-import os
-
-P = dict(count=1, passes=3, replay=0.5) | json.loads(os.environ.get("P", "{}"))
+_WORDS_PER_LABEL, _PASSES = 1, 3
+_REPLAYED = 0.5  # generated characters for each real one
 
 Views = Sequence[Sample]  # of one line
 
@@ -59,11 +57,11 @@ class Learner:
             if BLANK_LABEL not in parts:  # no line has room for its text
                 return self.start
             words = self.start + first_words(
-                parts, self._own_words(new), self.start, P["count"], self.seed
+                parts, self._own_words(new), self.start, _WORDS_PER_LABEL, self.seed
             )
         real = list(chain.from_iterable(lines))
         samples = real + self._replayed(sum(len(each.labels) for each in real))
-        return refine(words, self.fixed, samples, P["passes"], self.seed, map, lambda steps: None)
+        return refine(words, self.fixed, samples, _PASSES, self.seed, map, lambda steps: None)
 
     def _own_words(self, labels: set[str]) -> LineWords:
         return self.pretrained[np.isin(self.pretrained.labels, list(labels))]
@@ -71,7 +69,7 @@ class Learner:
     def _replayed(self, characters: int) -> list[Sample]:
         order = np.random.default_rng(self.seed).permutation(len(self.generated))
         sizes = np.cumsum([len(self.generated[i].labels) for i in order])
-        return [self.generated[i] for i in order[sizes <= P["replay"] * characters]]
+        return [self.generated[i] for i in order[sizes <= _REPLAYED * characters]]
 
 
 def _placed(samples: Sequence[Sample], align: Aligner) -> list[Sample]:
