@@ -16,6 +16,7 @@ _MOST_GAIN = 3.0
 _RARITY = (1.5, 4.0)
 _CLUSTER_LEAD = 1.0  # as a cluster's centre is far from each of its characters
 _MARGIN, _USUAL_MARGIN = 1.5, 6.0  # on any taught part, and on a taught label's usual one
+_TWINS = (0.58, 0.7), (0.0, 4.0)  # cosines between the network's words, and their lags
 _TOLERATED = 0.0005  # the share of taught parts on which a word may come within the margin
 
 
@@ -37,11 +38,17 @@ def unknown_words(pretrained: LineWords, taught: LineWords, parts: Floats, seed:
     rarity = np.interp((common & ~untaught).sum() / max(common.sum(), 1), (0, 1), _RARITY)
     leads, winners = best - words.scores(parts).T, taught.labels[scores.argmax(axis=1)]
     room = np.minimum(np.quantile(leads, _TOLERATED, axis=1) - _MARGIN, level - rarity)
-    # A look-alike, as × is of x, would win as soon as a real image differed a little.
+    # A look-alike would win as soon as a real image differed a little.
     for label in np.unique(winners)[:_MOST_LABELS].tolist():
         room = np.minimum(room, np.median(leads[:, winners == label], axis=1) - _USUAL_MARGIN)
-    biases = words.biases + room
+    # And the network tells × from x by their neighbours, which the taught lines may lack.
+    likeness = (_directions(words) @ _directions(pretrained[~untaught]).T).max(axis=1, initial=0)
+    biases = words.biases + np.minimum(room, level - rarity - np.interp(likeness, *_TWINS))
     return LineWords.of([UNKNOWN] * len(words), words.vectors, biases)
+
+
+def _directions(words: LineWords) -> Floats:
+    return np.asarray(words.vectors / np.linalg.norm(words.vectors, axis=1, keepdims=True))
 
 
 def _is_common(label: str) -> bool:
