@@ -17,9 +17,9 @@ from glyphparts.spotting.reader import SceneReader
 from glyphparts.spotting.types import SpotOptions
 from glyphparts.storage.model_file import Model, read_model
 
-_METHOD = "local-ransac"
+METHOD = "local-ransac"
 _SHEETS = ("hiragana", "katakana", "kanji", "mixture")
-_SLANTS = (0, 30)
+SLANTS = (0, 30)
 
 # The paper's figures, in the order of the sheets.
 _REFERENCE_FEATURES = {"hiragana": 37.2, "katakana": 27.4, "joyo-kanji": 88.6}
@@ -38,12 +38,12 @@ _PUBLISHED = {
 
 def table(bench: Bench) -> Table:
     path = model(bench, "IPAGothic for local-ransac")
-    taught, sets = read_model(path), {slant: _sheets(bench, slant) for slant in _SLANTS}
-    reader = SceneReader(taught, _METHOD, Characters(), SpotOptions())
+    taught, sets = read_model(path), {slant: sheets_at(bench, slant) for slant in SLANTS}
+    reader = SceneReader(taught, METHOD, Characters(), SpotOptions())
     cells: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     f1, peak = [], 0
     for slant, sheets in sets.items():
-        options = ["--model", path, "--method", _METHOD, "--workers", 1, "--format", "jsonl"]
+        options = ["--model", path, "--method", METHOD, "--workers", 1, "--format", "jsonl"]
         done = glyphparts("spot", *sheets.paths, *options)
         f1.append(f"{sheets.score(done.records)['f1']} at {slant}°")
         peak = max(peak, done.peak_megabytes)
@@ -80,7 +80,7 @@ def table(bench: Bench) -> Table:
     return result
 
 
-def _sheets(bench: Bench, slant: int) -> SceneSet:
+def sheets_at(bench: Bench, slant: int) -> SceneSet:
     """The set of a slant, in the order of the paper's columns."""
     name = f"sheet{slant}"
     truth = {
