@@ -37,7 +37,7 @@ _PACKAGES = (
     "numba",
     "numpy",
     "onnxruntime",
-    "opencv-contrib-python-headless",
+    "opencv-python-headless",
     "pandas",
     "pillow",
     "prefect",
