@@ -1,6 +1,6 @@
 """RapidOCR: its PP-OCR recogniser on crops and lines, and the whole engine on scenes.
 
-It brings an OpenCV build that overwrites ours, so it belongs in an environment of its own, whose
+It may bring another build of OpenCV, so it belongs in an environment of its own, whose
 Python is named by GLYPHPARTS_RAPIDOCR_PYTHON.
 """
 
