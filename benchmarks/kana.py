@@ -77,7 +77,8 @@ def _on_paper(bench: Bench, truth: Marks, shape: tuple[int, ...]) -> Pixels:
     inks = {each.label: each.ink for each in render_glyphs(face, truth.labels, 256)[0]}
     ink = np.zeros(shape[:2], np.uint8)
     for label, quad in zip(truth.labels, truth.quads, strict=True):
-        box = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]]) * inks[label].shape[::-1]
-        pose = cv2.getPerspectiveTransform(np.float32(box), quad)
+        height, width = inks[label].shape
+        box = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
+        pose = cv2.getPerspectiveTransform(box, quad)
         ink = np.maximum(ink, cv2.warpPerspective(inks[label], pose, ink.shape[::-1]))
-    return 255 - cv2.GaussianBlur(ink, (0, 0), _BLUR)
+    return np.asarray(255 - cv2.GaussianBlur(ink, (0, 0), _BLUR), np.uint8)

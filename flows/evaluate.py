@@ -16,7 +16,7 @@ from glyphparts.flows.parameters import (
     Settings,
     Workers,
 )
-from glyphparts.flows.session import conduct
+from glyphparts.flows.session import run_in_session
 from glyphparts.inputs.charsets import resolve_characters
 from glyphparts.operation.report import RunSummary
 from glyphparts.reports.results import Results
@@ -59,7 +59,7 @@ def evaluate(
         raise UsageError("nothing to evaluate; give `data` or `lines`")
     models = models or ([] if predictions else [str(BUNDLED_MODEL)])
     steps = partial(_evaluate, data or [], lines or [], models, predictions or [])
-    return conduct(
+    return run_in_session(
         "evaluate", steps, None, {"methods": [DEFAULT_CROP_METHOD], **(settings or {})}, workers
     )
 

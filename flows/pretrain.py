@@ -8,7 +8,7 @@ from glyphparts.flows.parameters import (
     Settings,
     Workers,
 )
-from glyphparts.flows.session import conduct
+from glyphparts.flows.session import run_in_session
 from glyphparts.inputs.charsets import Characters
 from glyphparts.operation.report import RunSummary
 from glyphparts.reports.results import Results
@@ -34,7 +34,7 @@ def pretrain(
     config: ConfigName = "pretrain", settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Fonts -> generated images -> checkpoints -> networks -> report with learning curves."""
-    return conduct("pretrain", _pretrain, config, settings, workers)
+    return run_in_session("pretrain", _pretrain, config, settings, workers)
 
 
 def _pretrain(runner: Runner, config: Config, record: RunRecord) -> Results:

@@ -14,7 +14,7 @@ from glyphparts.flows.parameters import (
     Settings,
     Workers,
 )
-from glyphparts.flows.session import conduct
+from glyphparts.flows.session import run_in_session
 from glyphparts.inputs.charsets import Characters
 from glyphparts.operation.report import RunSummary, build_recorded_dataset
 from glyphparts.operation.warm_up import compiling_spotter_aside
@@ -35,7 +35,7 @@ def rebuild(
     config: ConfigName = None, settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Fonts -> glyphs -> parts -> words and indexes -> model -> predictions -> report."""
-    summary = conduct("run", _rebuild, config, settings, workers)
+    summary = run_in_session("run", _rebuild, config, settings, workers)
     assert summary.promotion
     name = "Rejected" if summary.promotion.outcome == "rejected" else "Completed"
     # Prefect shows a returned state in its UI, and hands its data to the caller.
@@ -74,7 +74,7 @@ def rebuild_dataset(
     config: ConfigName = None, settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Fonts -> catalogue -> glyph shards, split by family."""
-    return conduct("dataset", _dataset, config, settings, workers)
+    return run_in_session("dataset", _dataset, config, settings, workers)
 
 
 def _dataset(runner: Runner, config: Config, record: RunRecord) -> Results:
@@ -87,7 +87,7 @@ def rebuild_model(
     config: ConfigName = None, settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Data set -> parts -> words and indexes -> model, which is neither scored nor promoted."""
-    return conduct("model", _model, config, settings, workers)
+    return run_in_session("model", _model, config, settings, workers)
 
 
 def _model(runner: Runner, config: Config, record: RunRecord) -> Results:

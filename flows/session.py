@@ -28,7 +28,7 @@ Steps = Callable[[Runner, Config, RunRecord], Results]
 _RETRY_SECONDS = (1, 10)
 
 
-def conduct(
+def run_in_session(
     kind: RunKind, steps: Steps, source: str | None, settings: Settings, workers: int | None
 ) -> RunSummary:
     record = RunRecord(kind=kind)

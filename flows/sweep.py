@@ -8,7 +8,7 @@ from glyphparts.flows.parameters import (
     Settings,
     Workers,
 )
-from glyphparts.flows.session import conduct
+from glyphparts.flows.session import run_in_session
 from glyphparts.inputs.charsets import Characters
 from glyphparts.operation.report import RunSummary, build_recorded_dataset
 from glyphparts.operation.sweep import network_models, plan_trials
@@ -24,7 +24,7 @@ def sweep(
     config: ConfigName = None, settings: Settings = None, workers: Workers = None
 ) -> RunSummary:
     """Data set -> a model for each setting -> predictions under each distortion -> leaderboard."""
-    return conduct("sweep", _sweep, config, settings, workers)
+    return run_in_session("sweep", _sweep, config, settings, workers)
 
 
 def _sweep(runner: Runner, config: Config, record: RunRecord) -> Results:

@@ -20,7 +20,7 @@ from prefect.settings import PREFECT_API_URL
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from glyphparts.errors import GlyphpartsError, UsageError
-from glyphparts.runtime.crew import Crew
+from glyphparts.runtime.process_pool import ProcessPool
 from glyphparts.runtime.progress import log
 from glyphparts.runtime.workers import until, use_workers, worker_count
 from glyphparts.stages.runner import Runner
@@ -137,8 +137,8 @@ class PrefectRunner(Runner):
         queue, count = deque(jobs), min(len(jobs), worker_count())
         cores = 1 if count > 1 else worker_count()  # a job that runs alone may use every core
         stage, build = jobs[0].stage, partial(Job.build, workspace=self.workspace)
-        crew = Crew(build, lambda: partial(partial, build), count if stage.holds_gil else 1)
-        batches = [Batch(queue, crew, cores, shared=True) for _ in range(count)]
+        pool = ProcessPool(build, lambda: partial(partial, build), count if stage.holds_gil else 1)
+        batches = [Batch(queue, pool, cores, shared=True) for _ in range(count)]
         submit = partial(self._submit, self._threads, stage.name, batches)
         running: dict[Any, Batch] = {}
         try:
@@ -154,7 +154,7 @@ class PrefectRunner(Runner):
             for batch in batches:
                 batch.abandoned = True
             wait(running, _WIND_DOWN_SECONDS)
-            crew.close()
+            pool.close()
 
     def _on_cluster(self, jobs: Sequence[Job[Any]]) -> Generator[int, None, None]:
         import distributed

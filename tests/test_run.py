@@ -25,7 +25,7 @@ from glyphparts.cli import make_app
 from glyphparts.errors import UsageError
 from glyphparts.flows.rebuild import rebuild, rebuild_dataset, rebuild_model
 from glyphparts.flows.server import connect
-from glyphparts.runtime import crew
+from glyphparts.runtime import process_pool
 from glyphparts.runtime.workers import use_workers
 from glyphparts.stages import glyphs
 from glyphparts.stages.stage import stage
@@ -355,7 +355,7 @@ def note_process(number):
 
 
 def test_a_long_stage_is_shared_with_a_helper(tmp_path, monkeypatch):
-    monkeypatch.setattr(crew, "_SECONDS_TO_HIRE", 0)
+    monkeypatch.setattr(process_pool, "_SECONDS_BEFORE_START", 0)
     for count in (60, 600):  # a busy machine may be slow to start one
         built = run_jobs(tmp_path, [note_process(number) for number in range(count)])
         if processes := {shard.read()["process"][0] for shard in built} - {os.getpid()}:

@@ -26,8 +26,8 @@ from glyphparts.inputs.images import (
 )
 from glyphparts.lines import calibration, network, words
 from glyphparts.lines.results import ReadResult
-from glyphparts.runtime.crew import Crew
 from glyphparts.runtime.helpers import Factory
+from glyphparts.runtime.process_pool import ProcessPool
 from glyphparts.runtime.workers import (
     one_thread_each,
     rebound_workers,
@@ -124,8 +124,8 @@ class Reader(ABC, Generic[Job, Result]):
     @contextmanager
     def _crew(self) -> Iterator[Callable[[Job], list[Result]]]:
         workers = 1 if self._twin is None else self._workers or worker_count()
-        with closing(Crew(self._read, self._factory, workers)) as crew:
-            yield lambda job: (crew if all(map(_travels, self._sources(job))) else self._read)(job)
+        with closing(ProcessPool(self._read, self._factory, workers)) as pool:
+            yield lambda job: (pool if all(map(_travels, self._sources(job))) else self._read)(job)
 
     def _factory(self) -> Factory:
         """It holds the model itself, whose file may have been replaced since it was opened."""

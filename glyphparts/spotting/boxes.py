@@ -156,15 +156,15 @@ def _settled(line: Line, options: list[list[_Fit]]) -> Fitted:
     for place, own in enumerate(options if len(exact) > 0.4 * len(chosen) else ()):
         if len(own) > 1:
             em = median(chosen[i].log_em for i in sorted(exact, key=lambda i: abs(i - place))[:3])
-            merits = [_merit(em, each) + _READERS_LEAD * (each is own[0]) for each in own]
-            chosen[place] = own[merits.index(max(merits))]
+            scores = [_score(em, each) + _READERS_LEAD * (each is own[0]) for each in own]
+            chosen[place] = own[scores.index(max(scores))]
     if any(each is not own[0] for each, own in zip(chosen, options, strict=True)):
         line = replace(line, probability=min(line.confidence, 0.5))
     agreements = np.array([each.agreement for each in chosen])
     return Fitted(changed_characters(line, (each.character for each in chosen)), agreements)
 
 
-def _merit(log_em: float, fit: _Fit) -> float:
+def _score(log_em: float, fit: _Fit) -> float:
     """In log odds."""
     misfit = min(((fit.log_em - log_em) / _EM_SPREAD) ** 2 / 2, 6) if fit.agreement else 6
     return math.log(fit.character.confidence + 1e-3) - 2 * math.log(1.05 - fit.agreement) - misfit

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from glyphparts.classification.words import Recogniser
 from glyphparts.glyph import Pixels
+from glyphparts.spotting.alternatives import detections_of
 from glyphparts.spotting.evidence import exactness_of, prior_among, prior_of, promise_of, weigh
 from glyphparts.spotting.fit import fit
 from glyphparts.spotting.groups import Groups
@@ -22,7 +23,6 @@ from glyphparts.spotting.judge import Judge, distinct_views
 from glyphparts.spotting.neighbours import hear_neighbours
 from glyphparts.spotting.propose import Proposer, find_candidates, odds_of, without_repeats
 from glyphparts.spotting.pyramid import Pyramid
-from glyphparts.spotting.readings import detections_of
 from glyphparts.spotting.sampling import Records
 from glyphparts.spotting.scan import Scanner
 from glyphparts.spotting.select import select
@@ -33,7 +33,7 @@ from glyphparts.storage.model_file import Model
 from glyphparts.words.templates import SECTION, Templates
 
 _SCANS = 4
-# Least merits. Neighbours can add 5, so a guess that promises much less than that is dropped.
+# Least scores. Neighbours can add 5, so a guess that promises much less than that is dropped.
 _WORTH_RIVALS, _WORTH_JUDGING, _WORTH_HEARING, _SURE = -5.0, -4.0, -4.0, 3.5
 
 
@@ -105,7 +105,7 @@ class _Search:
         early = first & (guesses["likeness"] > 0.8)
         best = self._fit(guesses[early])
         with self._timed("select"):
-            best["merit"] = promise_of(best)
+            best["score"] = promise_of(best)
             sure = best[select(best, self.templates, _SURE)]
             sure = sure[(exactness_of(sure) > 1.9) & (sure["intricacy"] > 4)]
             self.settled.add(sure[sizes_of(sure) > 24 * scale])

@@ -15,8 +15,8 @@ FEW_STYLES = 8
 _USUAL_CANDIDATES = 120  # in a photograph
 
 
-def probability_of(merit: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(merit / 2))
+def probability_of(score: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(score / 2))
 
 
 def exactness_of(guesses: Guesses) -> Floats:
@@ -24,7 +24,7 @@ def exactness_of(guesses: Guesses) -> Floats:
     stretch = stretches_of(guesses)
     cost = 0.3 * stretch + 2.0 * np.maximum(stretch - _FREE_STRETCH, 0)
     cost += np.where(guesses["spanned"], 0.3, 1.5) * np.maximum(0.5 - guesses["reached"], 0)
-    return np.asarray(-np.log(1.02 - guesses["agreement"] + guesses["luck"]) - cost)
+    return np.asarray(-np.log(1.02 - guesses["agreement"] + guesses["chance"]) - cost)
 
 
 def has_many_styles(guesses: Guesses) -> NDArray[np.bool_]:
@@ -39,7 +39,7 @@ def prior_among(candidates: int, guesses: Guesses) -> float:
     many sure characters stand alone, it is no fault in another.
     """
     quiet = np.clip(np.log(_USUAL_CANDIDATES / (candidates + 1)), 0, 4)
-    lone = np.count_nonzero((guesses["support"] < 0.1) & (guesses["merit"] - guesses["prior"] > 2))
+    lone = np.count_nonzero((guesses["support"] < 0.1) & (guesses["score"] - guesses["prior"] > 2))
     return float(quiet + np.clip(0.3 * (lone - 2), 0, 1.8))
 
 
@@ -49,9 +49,9 @@ def prior_of(label: str) -> float:
 
 
 def weigh(guesses: Guesses) -> None:
-    """Fill in `fitness`, which ranks the readings of a candidate, and `merit`.
+    """Fill in `fitness`, which ranks the readings of a candidate, and `score`.
 
-    Merit's weights began as those of a logistic regression on generated scenes. Among many
+    The score's weights began as those of a logistic regression on generated scenes. Among many
     styles some template fits almost anything, so there the recogniser counts for more.
     """
     many = has_many_styles(guesses)
@@ -66,7 +66,7 @@ def weigh(guesses: Guesses) -> None:
     # Small and simple shapes abound in clutter, so without neighbours they need more proof.
     smallness = -np.log(np.minimum(sizes_of(guesses) / 40, 1))
     common = 3.9 * np.maximum(1.3 - intricacy, 0) + np.where(many, 2, 1) * smallness
-    guesses["merit"] = (
+    guesses["score"] = (
         2.85 * exactness
         - 1.5 * np.log(1.01 - guesses["character"])
         + many * (3.05 + 0.6 * judged)
@@ -82,8 +82,8 @@ def weigh(guesses: Guesses) -> None:
 
 
 def promise_of(guesses: Guesses) -> Floats:
-    """The merit that each guess would have if the recogniser agreed with it."""
+    """The score that each guess would have if the recogniser agreed with it."""
     hopeful = guesses.copy()
     hopeful["judged"], hopeful["character"] = 0.8, 0.99
     weigh(hopeful)
-    return np.asarray(hopeful["merit"])
+    return np.asarray(hopeful["score"])

@@ -40,11 +40,11 @@ GUESS = np.dtype(
         ("judged", np.float32),  # the recogniser's probability of this class
         ("character", np.float32),  # and of any character at all
         ("support", np.float32),  # from neighbours in a line, 0 to 1
-        ("accord", np.float32),  # of its em with theirs, 0 to 1; 1 without neighbours
-        ("luck", np.float32),  # the part of its agreement that theirs shows to be chance
+        ("size_match", np.float32),  # of its em with theirs, 0 to 1; 1 without neighbours
+        ("chance", np.float32),  # the part of its agreement that theirs shows to be chance
         ("prior", np.float32),  # log odds, from the image as a whole
         ("fitness", np.float32),  # ranks the readings of one candidate
-        ("merit", np.float32),  # the log odds of this reading
+        ("score", np.float32),  # the log odds of this reading
     ],
     align=True,
 )

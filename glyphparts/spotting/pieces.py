@@ -47,15 +47,15 @@ class Pieces:
     points: Indices  # (M, 3) x, y and ink from 0 to 255
 
 
-def find_pieces(image: Pixels, seeds: Indices, thrift: float) -> Pieces:
-    """The pieces of an RGB image. From 0 to 2, `thrift` gives up sooner on faint ones."""
+def find_pieces(image: Pixels, seeds: Indices, strictness: float) -> Pieces:
+    """The pieces of an RGB image. From 0 to 2, `strictness` gives up sooner on faint ones."""
     height, width, _ = image.shape
     seeds = seeds[np.argsort((255 - seeds[:, 3]).astype(np.uint8), kind="stable")]
     # Untouched pages of these cost nothing.
     records = np.empty(len(seeds), PIECE)
     points = np.empty((height * width + 8 * _LARGEST, 3), np.int32)
     marks = np.zeros((height, width, 3), np.uint8)
-    count, used = _grow_pieces(image, seeds, marks, records, points, thrift)
+    count, used = _grow_pieces(image, seeds, marks, records, points, strictness)
     return Pieces(records[:count], points[:used])
 
 
@@ -137,7 +137,12 @@ def _measure(points: Indices, inside: int, tolerance: float, piece: Records) -> 
 
 @kernel
 def _grow_pieces(
-    image: Pixels, seeds: Indices, marks: Pixels, records: Records, points: Indices, thrift: float
+    image: Pixels,
+    seeds: Indices,
+    marks: Pixels,
+    records: Records,
+    points: Indices,
+    strictness: float,
 ) -> tuple[int, int]:
     """Flood from each seed, strongest first, and more tightly while the outline is blurred.
 
@@ -155,7 +160,7 @@ def _grow_pieces(
         least = max(_LEAST_TOLERANCE, 0.16 * tolerance)
         if 0 < tried <= tolerance:
             # A tighter flood from elsewhere may never have come here.
-            tolerance = 1.1 * tried if tried >= 13 + 10 * thrift else 0.0
+            tolerance = 1.1 * tried if tried >= 13 + 10 * strictness else 0.0
         while tolerance >= least and count < len(records) and used + 8 * _LARGEST <= len(points):
             reached = points[used:]
             reached[0, 0], reached[0, 1], reached[0, 2] = x, y, 0

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Indices, Pixels
+from glyphparts.spotting.blobs import find_blobs
 from glyphparts.spotting.evidence import FEW_STYLES
 from glyphparts.spotting.groups import (
     MOST_PIECES,
@@ -26,7 +27,6 @@ from glyphparts.spotting.guesses import (
     set_templates,
     unlisted,
 )
-from glyphparts.spotting.knots import find_knots
 from glyphparts.spotting.pieces import Pieces, find_pieces
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.sampling import Records
@@ -88,12 +88,12 @@ def find_candidates(
         if not len(seeds):
             continue
         # A large photograph has more texture, which costs the most on its finest levels.
-        thrift = float(np.clip(excess - depth, 0, 2))
-        pieces = find_pieces(image, seeds[stand_out(seeds, image.shape[1], thrift)], thrift)
-        yield _open_groups(pieces, scale, 0.4 * np.clip(excess, 0, 2) + 0.2 * thrift, settled)
+        strictness = float(np.clip(excess - depth, 0, 2))
+        pieces = find_pieces(image, seeds[stand_out(seeds, image.shape[1], strictness)], strictness)
+        yield _open_groups(pieces, scale, 0.4 * np.clip(excess, 0, 2) + 0.2 * strictness, settled)
         if depth == 0:
-            knots = find_knots(image, settled)
-            yield Groups(knots, singles_of(knots), scale)
+            blobs = find_blobs(image, settled)
+            yield Groups(blobs, singles_of(blobs), scale)
 
 
 def _open_groups(pieces: Pieces, scale: int, least_odds: float, settled: Settled) -> Groups:

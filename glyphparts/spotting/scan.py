@@ -55,12 +55,12 @@ class Scanner:
         are the candidates, which give the colours, and `scanned` the middles of earlier places.
         """
         sure = chosen[
-            (chosen["merit"] > 2.5) & (chosen["intricacy"] > 4) & ~has_many_styles(chosen)
+            (chosen["score"] > 2.5) & (chosen["intricacy"] > 4) & ~has_many_styles(chosen)
         ]
-        places, along = self._beside(sure[np.argsort(-sure["merit"])])
+        places, along = self._beside(sure[np.argsort(-sure["score"])])
         middles, ems = places["pose"][:, :, 2], sizes_of(places)
         exact = chosen[
-            (chosen["agreement"] + 0.03 * chosen["judged"] > 0.96) & (chosen["accord"] > 0.7)
+            (chosen["agreement"] + 0.03 * chosen["judged"] > 0.96) & (chosen["size_match"] > 0.7)
         ]
         one, other = near_pairs(middles, 0.45 * ems, middles_of(exact))
         free = unlisted(one[ems_of(exact)[other, 1] > 0.7 * ems[one]], len(places))

@@ -20,14 +20,16 @@ def find_seeds(image: Pixels) -> Indices:
     return seeds[: _find_seeds(image.reshape(height, 3 * width), lines, seeds)]
 
 
-def stand_out(seeds: Indices, width: int, thrift: float) -> NDArray[np.bool_]:
+def stand_out(seeds: Indices, width: int, strictness: float) -> NDArray[np.bool_]:
     """Amid foliage or gravel every cell has a seed, and only the stronger ones are worth a try.
 
-    From 0 to 2, `thrift` passes over more of them.
+    From 0 to 2, `strictness` passes over more of them.
     """
     tiles = (seeds[:, 1] // _TILE * (width // _TILE + 1) + seeds[:, 0] // _TILE) * 2 + seeds[:, 2]
     texture = np.bincount(tiles, seeds[:, 3]) / (_TILE / CELL) ** 2
-    least = np.minimum(_FAINTEST + 5 * thrift + (1 + thrift) * texture[tiles], 60 + 10 * thrift)
+    least = np.minimum(
+        _FAINTEST + 5 * strictness + (1 + strictness) * texture[tiles], 60 + 10 * strictness
+    )
     return np.asarray(seeds[:, 3] >= least)
 
 

@@ -20,14 +20,14 @@ from glyphparts.words.templates import Templates
 _SAMPLES = 10  # along each side of a box
 
 
-def select(guesses: Guesses, templates: Templates, least_merit: float = 0.0) -> Rows:
+def select(guesses: Guesses, templates: Templates, least_score: float = 0.0) -> Rows:
     """The best reading of each candidate that is kept.
 
     From the smallest up, a candidate replaces its rivals if it is worth more than they all are.
     So a character beats its radicals, and a word beats the frame around it.
     """
     rows = best_of_each(guesses, guesses["fitness"])
-    rows = rows[guesses["merit"][rows] > least_merit]
+    rows = rows[guesses["score"][rows] > least_score]
     rows = rows[np.argsort(sizes_of(guesses[rows]))]
     best = guesses[rows]
     middles = middles_of(best)
@@ -66,7 +66,7 @@ def _worth_of(guesses: Guesses) -> Floats:
         outline**1.15
         * quality
         * (1 + 0.8 * guesses["support"])
-        * probability_of(0.5 * guesses["merit"]),
+        * probability_of(0.5 * guesses["score"]),
         np.float32,
     )
 

@@ -122,9 +122,9 @@ class RibbonReader:
         for attempt, read in enumerate(self._attempts(window, own)):
             reading, within = read(max(_HOPELESS, most - 0.1))
             if reading.line:
-                merit = _merit(reading.line, own) + _UPRIGHT_LEAD * (attempt == 0)
-                if merit > most:
-                    best, most = (reading.line, reading, within), merit
+                score = _score(reading.line, own) + _UPRIGHT_LEAD * (attempt == 0)
+                if score > most:
+                    best, most = (reading.line, reading, within), score
             if most > _LEGIBLE + _UPRIGHT_LEAD - 0.01 * min(own.length / own.height, 8):
                 break
         if best is None:
@@ -201,7 +201,7 @@ def outline_of(quads: Reals) -> Reals:
     )
 
 
-def _merit(line: Line, ribbon: Ribbon) -> float:
+def _score(line: Line, ribbon: Ribbon) -> float:
     """Wrong ways up give few characters, doubtful ones, or strokes."""
     characters = line.characters
     shares = [0.6 if is_stroke(x.label) or x.label == UNKNOWN else 1 for x in characters]

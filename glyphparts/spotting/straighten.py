@@ -27,7 +27,7 @@ def axes_around(groups: Groups, chosen: Guesses) -> Floats:
     sizes = groups.sizes
     one, other = near_pairs(groups.middles, 3 * sizes, middles_of(chosen))
     ratio = sizes_of(chosen)[other] / sizes[one]
-    weights = (ratio > 0.15) * (ratio < 2) * np.clip(chosen["merit"][other] / 6, 0, 1)
+    weights = (ratio > 0.15) * (ratio < 2) * np.clip(chosen["score"][other] / 6, 0, 1)
     votes = np.zeros((len(sizes), 2, 2), np.float32)
     np.add.at(votes, one, weights[:, None, None] * axes_of(chosen)[other])
     lengths = np.linalg.norm(votes, axis=2, keepdims=True)
@@ -44,7 +44,7 @@ def unexplained(groups: Groups, chosen: Guesses, settled: Settled) -> Groups:
         & (odds_of(groups.records) > 0.8)
         & (settled.size_at(groups.middles) == 0)
     ]
-    good = chosen[(exactness_of(chosen) > 1.9) & (chosen["merit"] > 2) & (chosen["judged"] > 0.2)]
+    good = chosen[(exactness_of(chosen) > 1.9) & (chosen["score"] > 2) & (chosen["judged"] > 0.2)]
     sizes = sizes_of(good)
     one, other = near_pairs(middles_of(good), 0.5 * sizes, groups.middles)
     within = other[groups.sizes[other] < 1.08 * sizes[one]]

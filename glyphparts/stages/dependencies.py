@@ -18,7 +18,7 @@ from glyphparts.storage.shards import fingerprint, hash_file
 
 # These decide where, when and how fast a shard is made, but never what it holds.
 PLUMBING = (
-    "glyphparts.runtime.crew",
+    "glyphparts.runtime.process_pool",
     "glyphparts.errors",
     "glyphparts.runtime.helpers",
     "glyphparts.runtime.progress",

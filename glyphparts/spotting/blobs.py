@@ -1,4 +1,4 @@
-"""Small characters as knots of fine detail.
+"""Small characters as blobs of fine detail.
 
 Below about 30 pixels, strokes blur and never reach one colour, so they make no stable region.
 But they hold finer detail than what lies around them, and what differs from the paper there is
@@ -19,18 +19,18 @@ from glyphparts.spotting.settled import Settled
 
 _FAINTEST = 16  # in eighths of a grey level, as a cell's mean detail is
 _STANDING_OUT = 2  # times the usual detail around
-_LEAST_CELLS, _MOST_CELLS = 5, 11  # across a knot, with one of margin on each side
+_LEAST_CELLS, _MOST_CELLS = 5, 11  # across a blob, with one of margin on each side
 _LEAST_STRONG = 6
 # Squares too wide for the ink to fill: one for dense ink, and one for paper that varies.
 _PAPERS = (np.ones((19, 19), np.uint8), np.ones((7, 7), np.uint8))
 _SURROUND = 8  # pixels
 
 
-def find_knots(image: Pixels, settled: Settled) -> Pieces:
+def find_blobs(image: Pixels, settled: Settled) -> Pieces:
     """Each compact patch of detail that stands apart from the others, as one piece."""
-    knots = CELL * _clusters(_strong_cells(image))
-    knots = knots[settled.size_at(knots[:, :2] + knots[:, 2:] // 2) == 0]
-    tries = list(product(knots, _PAPERS))
+    blobs = CELL * _clusters(_strong_cells(image))
+    blobs = blobs[settled.size_at(blobs[:, :2] + blobs[:, 2:] // 2) == 0]
+    tries = list(product(blobs, _PAPERS))
     records = np.zeros(len(tries), PIECE)
     points = [
         _ink_of(image, box, paper, records[at : at + 1]) for at, (box, paper) in enumerate(tries)

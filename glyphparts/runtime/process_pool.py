@@ -16,11 +16,11 @@ from glyphparts.runtime.helpers import GONE, Factory, Helper
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_SECONDS_TO_HIRE = 1.0  # about what a helper takes to start, so that short work pays nothing
-_BYTES_TO_HIRE = 10**9  # of free memory for each; one takes a third of that
+_SECONDS_BEFORE_START = 1.0  # about what a helper takes to start, so that short work pays nothing
+_BYTES_PER_HELPER = 10**9  # of free memory for each; one takes a third of that
 
 
-class Crew(Generic[Item, Result]):
+class ProcessPool(Generic[Item, Result]):
     """A function for `workers` threads to call. In time, all but one pass their items to helpers.
 
     `factory` gives a helper the same function. Whatever a helper fails at is done here instead, so
@@ -32,8 +32,8 @@ class Crew(Generic[Item, Result]):
     ) -> None:
         self._function, self._factory = function, factory
         # In a frozen application, the executable is not Python.
-        self._vacancies = 0 if getattr(sys, "frozen", False) else workers - 1
-        self._hired: list[Helper] = []
+        self._unstarted = 0 if getattr(sys, "frozen", False) else workers - 1
+        self._helpers: list[Helper] = []
         self._idle: deque[Helper] = deque()
         self._lock = threading.Lock()
         self._closed = False
@@ -41,12 +41,12 @@ class Crew(Generic[Item, Result]):
 
     def close(self) -> None:
         with self._lock:
-            self._vacancies, self._closed = 0, True
-        for helper in self._hired:
+            self._unstarted, self._closed = 0, True
+        for helper in self._helpers:
             helper.stop()
 
     def __call__(self, item: Item) -> Result:
-        self._hire()
+        self._start_helpers()
         with suppress(IndexError, ValueError, *GONE):  # none is idle, or it is stopped or dead
             folder, helper = os.getcwd(), self._idle.pop()
             answer: Result = helper(folder, item)
@@ -58,18 +58,18 @@ class Crew(Generic[Item, Result]):
         self._began = self._began or time.monotonic()  # the first item may have had to compile
         return result
 
-    def _hire(self) -> None:
+    def _start_helpers(self) -> None:
         with self._lock:
-            waited = self._began and time.monotonic() - self._began > _SECONDS_TO_HIRE
-            if not (self._vacancies and waited):
+            waited = self._began and time.monotonic() - self._began > _SECONDS_BEFORE_START
+            if not (self._unstarted and waited):
                 return
             import psutil  # not for the one image that most commands are given
 
-            count = min(self._vacancies, psutil.virtual_memory().available // _BYTES_TO_HIRE)
-            self._vacancies = 0
+            count = min(self._unstarted, psutil.virtual_memory().available // _BYTES_PER_HELPER)
+            self._unstarted = 0
             with suppress(OSError):
                 for _ in range(count):
-                    self._hired.append(helper := Helper())
+                    self._helpers.append(helper := Helper())
                     threading.Thread(target=self._prepare, args=[helper], daemon=True).start()
 
     def _prepare(self, helper: Helper) -> None:

@@ -18,15 +18,15 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from glyphparts import Classifier, Spotter
 from glyphparts.api.reading import _travels
-from glyphparts.runtime import crew
-from glyphparts.runtime.crew import Crew
+from glyphparts.runtime import process_pool
 from glyphparts.runtime.helpers import Helper
+from glyphparts.runtime.process_pool import ProcessPool
 from glyphparts.storage.model_file import BUNDLED_MODEL
 
 
 @pytest.fixture(autouse=True)
 def hire_at_once(monkeypatch):
-    monkeypatch.setattr(crew, "_SECONDS_TO_HIRE", 0)
+    monkeypatch.setattr(process_pool, "_SECONDS_BEFORE_START", 0)
 
 
 def who(item):
@@ -42,28 +42,28 @@ def until_helped(ask):
 
 
 def test_errors_are_raised_here_and_a_killed_helper_loses_nothing():
-    with closing(Crew(who, lambda: partial(partial, who), 2)) as ask:
+    with closing(ProcessPool(who, lambda: partial(partial, who), 2)) as ask:
         until_helped(ask)
         with pytest.raises(ZeroDivisionError):
             ask(0)
-    with closing(Crew(who, lambda: partial(partial, who), 2)) as ask:
+    with closing(ProcessPool(who, lambda: partial(partial, who), 2)) as ask:
         os.kill(until_helped(ask), signal.SIGKILL)
         assert ask(4)[:3] == (4, 0.25, os.getpid())
 
 
 def test_one_worker_hires_nobody_and_closing_ends_the_helpers():
     before = set(psutil.Process().children())
-    with closing(Crew(who, lambda: partial(partial, who), 1)) as ask:
+    with closing(ProcessPool(who, lambda: partial(partial, who), 1)) as ask:
         assert {ask(1)[2] for _ in range(5)} == {os.getpid()}
         assert set(psutil.Process().children()) <= before
-    with closing(Crew(who, lambda: partial(partial, who), 2)) as ask:
+    with closing(ProcessPool(who, lambda: partial(partial, who), 2)) as ask:
         helper = until_helped(ask)
     assert not psutil.pid_exists(helper)
 
 
 def test_a_helper_follows_the_working_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # as scripts often do, with no str()
-    with closing(Crew(who, lambda: partial(partial, who), 2)) as ask:
+    with closing(ProcessPool(who, lambda: partial(partial, who), 2)) as ask:
         helper = until_helped(ask)
         monkeypatch.chdir(tmp_path)
         assert ask(1)[2:] == (helper, str(tmp_path))
