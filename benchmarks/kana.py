@@ -68,7 +68,7 @@ def _spotter(bench: Bench, settings: dict[str, int]) -> glyphparts.Spotter:
 
 def _recall(spotter: glyphparts.Spotter, image: Pixels, sheets: SceneSet, place: int) -> str:
     one = SceneSet(sheets.name, [sheets.paths[place]], [sheets.truth[place]])
-    return str(one.score([spotter(image).record()])["recall"])
+    return str(one.score([each.record() for each in spotter.stream([image])])["recall"])
 
 
 def _on_paper(bench: Bench, truth: Marks, shape: tuple[int, ...]) -> Pixels:

@@ -91,8 +91,10 @@ def calibrate(
             truth = normalised("".join(line.labels[i] for i in logical_order(line.labels)))
             evidence.append(reading.evidence)
             right.append("".join(firsts.get(x, x) for x in reading.text) == truth)
-    # Real lines are no easier than those in the taught glyphs, so these may only add doubt.
-    fitted = Calibration(*map(min, start.fitted(evidence, right), start))
+    # Real lines are no easier than those in the taught glyphs, so these may only add doubt. Only
+    # half of it counts, as made-up text has ties between look-alikes that real words settle.
+    pairs = zip(start.fitted(evidence, right), start, strict=True)
+    fitted = Calibration(*((min(found, usual) + usual) / 2 for found, usual in pairs))
     return {**unknown, **fitted.arrays()}
 
 
