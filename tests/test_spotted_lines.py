@@ -192,3 +192,9 @@ def test_look_alikes_take_their_neighbours_script(text, alike):
     options = [[(each, 0.0) for each in (alike if c in alike else c)] for c in text]
     picks = likeliest(options, [False] * len(text))
     assert "".join(each[pick][0] for each, pick in zip(options, picks, strict=True)) == text
+
+
+@pytest.mark.parametrize("label", "4A")
+def test_a_close_crop_of_a_very_narrow_character_is_read(sans_font, label):
+    image = line(sans_font, label, 100)
+    assert glyphparts.spot(image.resize((image.width // 4, image.height))).text == label

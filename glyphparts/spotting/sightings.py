@@ -29,7 +29,7 @@ _PIXELS = 26  # the least height at which a line is taken from a coarser level
 _STEEP = 0.85  # the sine of the angle from which a ribbon may be a column
 _HOPELESS, _LEGIBLE = 0.45, 0.93  # mean confidences of a line's characters
 _UPRIGHT_LEAD = 0.08
-_SURE = 0.9
+_SURE, _SURE_OF_WHOLE = 0.9, 0.6
 _COVERED = 0.7
 
 Attempt = tuple[Reading, Callable[[Line], Line]]  # with the way from its picture to the window
@@ -94,7 +94,16 @@ class RibbonReader:
             if claims.cover(points.reshape(-1, 2)).mean() < 1 - _COVERED:
                 kept.append(each)
                 claims.add(outline_of(quads))
-        return kept
+        return kept or self._whole(pyramid)
+
+    def _whole(self, pyramid: Pyramid) -> list[Sighting]:
+        """A close crop may be of print that the detector does not know, as a very narrow digit."""
+        height, width = pyramid.levels[0].shape[:2]
+        middle = np.linspace((0, height / 2), (width, height / 2), 3)
+        ribbon = Ribbon(middle, np.full(3, float(height)), _LEAST_SCORE)
+        sighting = self._read(pyramid, ribbon) if height >= self._options.min_size else None
+        is_sure = sighting and sighting.line.confidence > _SURE_OF_WHOLE
+        return [replace(sighting, probability=1.0)] if sighting and is_sure else []
 
     def sightings(self, pyramid: Pyramid, ribbons: list[Ribbon]) -> Iterator[Sighting]:
         """The likeliest ribbons first, so that what a sure line covers need not be read again."""
