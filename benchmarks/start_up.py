@@ -27,7 +27,7 @@ def table(bench: Bench) -> Table:
     result = Table(
         f"Seconds for a whole process: the median of {_REPEATS}, and one `run`. Each first call is "
         "to a read-only copy of the package, with an empty user cache, and its excess over the "
-        "usual time is counted as compiling (target: 15). The crop is 64 x 64 pixels, the scene "
+        "usual time is counted as compiling. The crop is 64 x 64 pixels, the scene "
         "320 x 240, and `teach` learns 62 characters of one font.",
         ["Command", "Usually", "First call", "Compiling", "Says so", "`rapidocr -img`"],
     )

@@ -16,7 +16,8 @@ _MOST_GAIN = 3.0
 _RARITY = (1.5, 4.0)
 _CLUSTER_LEAD = 1.0  # as a cluster's centre is far from each of its characters
 _MARGIN, _USUAL_MARGIN = 1.5, 6.0  # on any taught part, and on a taught label's usual one
-_TWINS = (0.58, 0.7), (0.0, 4.0)  # cosines between the network's words, and their lags
+_NEW_MARGIN = 4.0
+_TWINS = (0.5, 0.62), (0.0, 4.0)  # cosines between the network's words, and their lags
 _TOLERATED = 0.0005  # the share of taught parts on which a word may come within the margin
 
 
@@ -37,7 +38,10 @@ def unknown_words(pretrained: LineWords, taught: LineWords, parts: Floats, seed:
     level = np.clip(np.median(gains), 0, _MOST_GAIN) if len(gains) else 0
     rarity = np.interp((common & ~untaught).sum() / max(common.sum(), 1), (0, 1), _RARITY)
     leads, winners = best - words.scores(parts).T, taught.labels[scores.argmax(axis=1)]
-    room = np.minimum(np.quantile(leads, _TOLERATED, axis=1) - _MARGIN, level - rarity)
+    # Characters that are new to the network vary more from image to image.
+    new = 1 - np.isin(taught.labels, pretrained.labels).mean()
+    margin = _MARGIN + _NEW_MARGIN * new
+    room = np.minimum(np.quantile(leads, _TOLERATED, axis=1) - margin, level - rarity)
     # A look-alike would win as soon as a real image differed a little.
     for label in np.unique(winners)[:_MOST_LABELS].tolist():
         room = np.minimum(room, np.median(leads[:, winners == label], axis=1) - _USUAL_MARGIN)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Indices, Pixels
-from glyphparts.spotting.blobs import find_blobs
+from glyphparts.spotting.fine_detail import find_blobs
 from glyphparts.spotting.evidence import FEW_STYLES
 from glyphparts.spotting.groups import (
     MOST_PIECES,

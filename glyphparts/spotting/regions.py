@@ -21,6 +21,7 @@ from glyphparts.spotting.sightings import is_stroke
 
 _MAX_MARGIN = 24  # pixels around a region, so that a tight one does not cut its characters
 _LEGIBLE = 0.75  # the mean confidence of a row's characters
+_LEGIBLE_ALONE = 0.95  # clutter often makes one character; the spotter judges a doubtful one
 _DOUBTFUL = 0.85
 _LEAST_FILL = 0.25  # of a region's height, that its lines must take to be all that it holds
 
@@ -97,7 +98,11 @@ class RegionReader:
         for box in boxes:
             with suppress(ImageError):  # too thin to be text
                 readings.append(self._scenes.lines(picture, Frame.of_box(*box)))
-        return [each for each in readings if each.line and each.line.legibility > _LEGIBLE]
+        return [each for each in readings if each.line and _is_legible(each.line)]
+
+
+def _is_legible(line: Line) -> bool:
+    return line.legibility > (_LEGIBLE if len(line.characters) > 1 else _LEGIBLE_ALONE)
 
 
 def _lines(readings: list[Reading]) -> list[Line]:
