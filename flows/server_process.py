@@ -37,9 +37,8 @@ def _create_app(workspace: Workspace, dashboard: bool) -> Any:
             return Response("No run has written this page yet.", 404)
         return HTMLResponse(workspace.read(name))
 
-    # The UI has the server download these. With an invalid address, it serves the copies that it
-    # ships. An empty one would still be taken to a proxy.
-    KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, "\0"))
+    # The UI has the server download these. With no address, it serves the copies that it ships.
+    KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))
     app = create_app(ephemeral=not dashboard, final=True)
     if dashboard:
         app.router.routes[:0] = [

@@ -95,6 +95,8 @@ def open_session(graph: bytes) -> Any:
     """An ONNX Runtime session that works in the thread that calls it."""
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # in case it was imported before we were
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every width
