@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Indices, Pixels
-from glyphparts.spotting.fine_detail import find_blobs
 from glyphparts.spotting.evidence import FEW_STYLES
+from glyphparts.spotting.fine_detail import find_blobs
 from glyphparts.spotting.groups import (
     MOST_PIECES,
     Groups,
