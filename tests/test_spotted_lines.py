@@ -198,3 +198,9 @@ def test_look_alikes_take_their_neighbours_script(text, alike):
 def test_a_close_crop_of_a_very_narrow_character_is_read(sans_font, label):
     image = line(sans_font, label, 100)
     assert glyphparts.spot(image.resize((image.width // 4, image.height))).text == label
+
+
+def test_look_alikes_of_two_alphabets_follow_their_word(sans_font, quick, tmp_path):
+    text = "Скоро поезд на север"
+    model = glyphparts.teach(sans_font, chars=f"{text}Cpoeackt", config=quick, out=tmp_path / "m")
+    assert glyphparts.spot(line(sans_font, text, 40, margin=30), model).text == text

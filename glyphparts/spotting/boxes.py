@@ -133,6 +133,16 @@ class _Fit(NamedTuple):
     log_em: float  # of the text, if the character is this one
 
 
+def are_of_two_alphabets(label: str, other: str) -> bool:
+    """A template cannot tell Latin p from Cyrillic р, whereas a line's other letters can."""
+    pair = label + other
+    return (
+        pair.isalpha()
+        and all(x.upper() != x.lower() for x in pair)
+        and script_of(label) != script_of(other)
+    )
+
+
 def _with_rivals(character: Character) -> list[Character]:
     """Each as a character of its own, with the others as its alternatives."""
     readings = [OtherReading(character.label, character.confidence, character.angle)]
@@ -146,6 +156,7 @@ def _with_rivals(character: Character) -> list[Character]:
             alternatives=(*readings[:i], *readings[i + 1 :]),
         )
         for i, x in enumerate(readings[1 : _RIVALS + 1], 1)
+        if not are_of_two_alphabets(x.label, character.label)
     ]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from glyphparts.lines.framing import Reals
 from glyphparts.lines.results import UNKNOWN, Character, Line, Word
-from glyphparts.spotting.boxes import Fitted
+from glyphparts.spotting.boxes import Fitted, are_of_two_alphabets
 from glyphparts.spotting.guesses import near_pairs
 from glyphparts.spotting.quads import longest_sides, quads_of_characters
 from glyphparts.spotting.sightings import is_stroke
@@ -50,6 +50,7 @@ def merged(lines: Sequence[Fitted], lone: Sequence[Fitted]) -> tuple[list[Line |
             is_part |= abs((found[j].angle - read[i].angle + 180) % 360 - 180) > 45
             same = found[j].label == read[i].label
             wins[j] &= theirs[j] > own[i] + _LEAD * (not same) + _PART_LEAD * is_part
+            wins[j] &= not are_of_two_alphabets(found[j].label, read[i].label)
     kept: list[Line | None] = []
     used, start = set[int](), 0
     for line, _ in lines:

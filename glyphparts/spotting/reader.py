@@ -7,6 +7,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from glyphparts.errors import UsageError
+from glyphparts.fonts.scripts import script_of, shaped_scripts
 from glyphparts.glyph import Indices, Pixels
 from glyphparts.inputs.charsets import Characters
 from glyphparts.lines.grammar import Grammar
@@ -45,6 +46,7 @@ class SceneReader:
             raise UsageError("--min-size cannot be negative, and --max-angle runs from 0 to 180")
         self._classes = model.classes
         self._labels = [list(filter(characters.allows, each.labels)) for each in model.classes]
+        self._shaped = shaped_scripts(each.label for each in model.classes)
         self._has_letters = not all(is_stroke(x) for each in self._labels for x in each)
         allowed = characters.allowed(model.classes)
         self._make_chain = partial(ChainSpotter, model, allowed, options)
@@ -87,13 +89,18 @@ class SceneReader:
             fitted = self._fit(pyramid, [_believed(each.line, each) for each in sightings])
         spotted = self._chain.search(pyramid, self._open_places(pyramid, detected, fitted))
         with watch("order"):
-            lines, lone = merged(fitted, list(map(self._lone, spotted.detections)))
+            alone = (x for x in map(self._lone, spotted.detections) if self._stands_alone(x.line))
+            lines, lone = merged(fitted, list(alone))
             if grammar:
                 held = [x for x, line in zip(sightings, lines, strict=True) if line]
                 found = _matching(linked(lone), grammar, self._stretches(pyramid, held, grammar))
             else:
                 found = in_reading_order(self.texts(linked([*filter(None, lines), *lone])))
         return found, replace(spotted, seconds=watch.seconds | spotted.seconds)
+
+    def _stands_alone(self, lone: Line) -> bool:
+        """A letter that joins others or carries marks is only a piece of what its line says."""
+        return script_of(lone.text) not in self._shaped
 
     def texts(self, lines: Iterable[Line]) -> list[Line]:
         """Any scratch is a dash or a slash, so these count only beside other characters."""
