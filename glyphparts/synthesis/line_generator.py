@@ -81,7 +81,7 @@ class LineGenerator:
         if kind < mix.screens:
             em = fixed_em or round(dice.ratio(8.6, 19) * detail**0.6)
             if not fixed_em and dice.chance(0.4):  # as browsers do, at fractions of a pixel
-                line = self._set(text, face, _FINE * em, "none", tracking / 4)
+                line = self._set(text, face, _FINE * em, "none", min(tracking, tracking / 4))
                 return screenshot(shrunk(line, _FINE, dice), dice) if line else None
             hintings = ("grey", "subpixel", "none") + ("mono",) * (em > 11 * detail**0.5)
             line = self._set(text, face, em, dice.choice(hintings), max(tracking, 0) / 3)
@@ -107,7 +107,7 @@ class LineGenerator:
                 loose, display=display, fewest_pixels=(6.2 + 3 * display) * detail
             )
         cut = self._cut(line) if not joined and dice.chance(0.12) else (0, 0)
-        small = 0.3 if conditions.display else 0.08
+        small = 0.4 if conditions.display else 0.08
         if len(text) > 3 and text[-1].isdigit() and not joined and dice.chance(small):
             line = with_small_ending(line, 1, dice.uniform(0.5 - 0.13 * conditions.display, 0.8))
         other, self._previous = self._previous or line, line

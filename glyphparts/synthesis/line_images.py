@@ -66,19 +66,19 @@ def photograph(
         room[1] = (line.spans[-1] @ (0.7, 0.3) - right) / size
     length = max((right - left) / size, 0.3)
     ends, sides = (max(room[0], 0), max(room[1], 0)), 2.5 if conditions.display else 0.6
-    view = choose_view(length, ends, conditions.loose, _HEIGHT, dice, sides)
+    widening = dice.ratio(1, 1.7) if conditions.display and dice.chance(0.4) else 1
+    view = choose_view(length, ends, conditions.loose, _HEIGHT, dice, sides, widening)
     x, y = view.flat_grid()
     band = _band(view, length)
     text_pixels = float(band[3].mean()) * _HEIGHT
     middle = (left + right) / 2
-    ink = _placed(line.ink, x, y, size, middle, text_pixels)
+    ruled = _ruled(line, dice) if dice.chance(0.04 if conditions.harshness else 0.15) else line.ink
+    ink = _placed(ruled, x, y - (len(ruled) - rows) / 2 / size, size, middle, text_pixels)
     harshness = conditions.harshness
     if dice.chance(0.4 if conditions.loose else 0.22):
         ink = np.maximum(ink, _neighbours(other, x, y, length, text_pixels, dice))
-    for _ in range(dice.randint(0, 3) * conditions.display):
+    for _ in range(dice.randint(0, 5) * conditions.display):
         ink = np.maximum(ink, _annunciator(other, x, y, length, text_pixels, dice))
-    if dice.chance(0.05):
-        ink = np.maximum(ink, _rule(y, (line.baseline - rows / 2) / size, text_pixels, dice))
     roomy = text_pixels > 3.2 * conditions.fewest_pixels
     if conditions.overlaid:
         image = _overlaid(ink, text_pixels, dice)
@@ -96,13 +96,11 @@ def screenshot(line: SetLine, dice: Dice) -> LineImage:
     size = max(rows, round(LEAST_BAND * line.em))
     above, below = ((size - rows) // 2 + round(0.45 * size * dice.random() ** 2) for _ in "ab")
     before, after = (round(size * dice.random() ** 2) for _ in "ab")
-    ink = np.pad(line.ink, ((above, below), (before, after))).astype(np.float32)
+    ruled = _ruled(line, dice) if dice.chance(0.2) else line.ink
+    below = max(below - len(ruled) + rows, 0)
+    ink = np.pad(ruled, ((above, below), (before, after))).astype(np.float32)
     ink /= 255
     ink **= dice.ratio(0.6, 1.5)
-    if dice.chance(0.14):
-        struck = -round(0.28 * line.em) if dice.chance(0.3) else dice.randint(0, 1)
-        row = above + round(line.baseline) + struck
-        ink[max(row, 0) : row + 1, before : before + columns] = 1
     if dice.chance(0.25):  # words in several colours
         edge = before + int(dice.choice(line.spans[:, 0].tolist()))
         ink[:, slice(edge) if dice.chance(0.5) else slice(edge, None)] *= dice.ratio(0.12, 1)
@@ -225,22 +223,34 @@ def _annunciator(
 ) -> Floats:
     """A few small letters beside a display's digits or under them, perhaps on a plate of ink."""
     rows = len(other.ink)
-    ink = other.ink[:, : round(rows * dice.uniform(0.7, 3))]
-    if dice.chance(0.25):
+    ink = other.ink[:, : round(rows * dice.ratio(0.7, 3))]
+    if dice.chance(0.3):
         ink = 255 - np.pad(ink, rows // 6)
-    scale, side = dice.uniform(0.2, 0.5), dice.choice((-1, 1, 1))
+    scale, side = dice.uniform(0.2, 0.55), dice.choice((-1, -1, 1, 1, 1))
     half = scale * ink.shape[1] / len(ink) / 2
     across, down = side * (length / 2 + dice.uniform(0.02, 0.4) + half), dice.uniform(-0.4, 0.8)
     if dice.chance(0.3):
-        across, down = dice.around(0.6 * length), 0.55 + scale / 2 + dice.uniform(0, 0.2)
+        across, down = dice.around(0.6 * length + 1), 0.52 + scale / 2 + dice.uniform(0, 0.2)
     return _placed(ink, x - across, y - down, len(ink) / scale, ink.shape[1] / 2, pixels)
 
 
-def _rule(y: Floats, baseline: float, pixels: float, dice: Dice) -> Floats:
-    """An underline or a strike."""
-    level = baseline + (dice.uniform(0.04, 0.2) if dice.chance(0.7) else -dice.uniform(0.25, 0.4))
-    inside = (dice.uniform(0.015, 0.045) - np.abs(y - level)) * pixels
-    return cast(Floats, np.clip(0.5 + inside, 0, 1))
+def _ruled(line: SetLine, dice: Dice) -> Pixels:
+    """Its ink with an underline or a strike, and with more rows below if that needs them."""
+    em, is_strike = line.em, dice.chance(0.25)
+    depth = -dice.uniform(0.24, 0.36) if is_strike else dice.uniform(0.02, 0.17)
+    top = max(round(line.baseline + depth * em), 0)
+    rows = slice(top, top + max(round(em * dice.uniform(0.035, 0.09)), 1))
+    ink = np.pad(line.ink, ((0, max(rows.stop - len(line.ink), 0)), (0, 0)))
+    drawn = np.ones(ink.shape[1], np.uint8)
+    if dice.chance(0.25):  # a link among other words
+        edge = int(dice.choice(line.spans[:, 0].tolist()))
+        drawn[slice(edge) if dice.chance(0.5) else slice(edge, None)] = 0
+    if not is_strike and dice.chance(0.6):  # browsers leave gaps at descenders
+        crossed = (ink[rows].max(axis=0) > 64).astype(np.float32)
+        reach = np.ones((1, 2 * round(0.07 * em + 0.3) + 1), np.uint8)
+        drawn[cv2.dilate(crossed[None], reach)[0] > 0] = 0
+    ink[rows] = np.maximum(ink[rows], drawn * np.uint8(dice.choice((255, 255, 150))))
+    return ink
 
 
 def _styled(ink: Floats, harshness: float, dice: Dice) -> Floats:

@@ -51,6 +51,7 @@ def choose_view(
     height: int,
     dice: Dice,
     sides: float = 0.6,
+    widening: float = 1.0,
 ) -> View:
     """`length` is the text's, in its heights, and `room` the most margin at each end.
 
@@ -69,7 +70,7 @@ def choose_view(
             curvature = dice.choice((1, 1, -1)) * min(dice.uniform(0.3, 2.3) / length, 0.6)
             curvature = math.copysign(min(abs(curvature), 14 / length**2), curvature)
     cos, sin = math.cos(turn), math.sin(turn)
-    leaning = np.array([[stretch, shear, 0], [rise, 1, 0], [taper / length, 0, 1]])
+    leaning = np.array([[stretch * widening, shear, 0], [rise, 1, 0], [taper / length, 0, 1]])
     matrix = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]) @ leaning
 
     wide = loose and dice.chance(0.55)

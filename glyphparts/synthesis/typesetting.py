@@ -74,7 +74,7 @@ def set_line(clusters: Iterable[Cluster], em: float, tracking: float, gap: float
         if own:
             span = min(x for _, x, _ in own), max(x + ink.shape[1] for ink, x, _ in own)
         elif cluster.labels == (SPACE,):
-            advance = max(cluster.advance * gap, 0.2 * em) + 2 * max(tracking, 0)
+            advance = max(cluster.advance * gap, 0.2 * em) + max(2 * tracking, tracking / 2)
             span = round(pen - tracking), round(pen + advance)
         else:
             return None

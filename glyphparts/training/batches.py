@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from glyphparts.fonts.scripts import shaped_scripts
 from glyphparts.lines import strip
-from glyphparts.lines.alignment import step_targets
+from glyphparts.lines.alignment import FREE, step_targets
 from glyphparts.synthesis.dice import Dice
 from glyphparts.synthesis.line_images import LineImage
 from glyphparts.training.corpus import pretraining_labels
@@ -68,8 +69,11 @@ def _batch(
     targets = [np.searchsorted(classes, each) for each in labels]
     count = width // strip.STEP
     strips = [strip.standardise(strip.resize(line.image, width)) for line in lines]
+    # Labels that share a shape have no places of their own, so there CTC alone chooses.
     steps = [
-        step_targets(own, line.spans * count, count)
+        np.full(count, FREE)
+        if shaped_scripts(line.labels)
+        else step_targets(own, line.spans * count, count)
         for own, line in zip(targets, lines, strict=True)
     ]
     arrays = (

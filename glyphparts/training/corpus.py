@@ -194,10 +194,10 @@ def _polytonic(dice: Dice, length: int) -> str:
 
 def _thai(dice: Dice, length: int) -> str:
     def syllable() -> str:
-        marks = dice.choice(_THAI_VOWELS) * dice.chance(0.35)
-        marks += dice.choice(_THAI_TONES) * dice.chance(0.25)
+        marks = dice.choice(_THAI_VOWELS) * dice.chance(0.4)
+        marks += dice.choice(_THAI_TONES) * dice.chance(0.35)
         before, after = dice.choice("เแโใไ") * dice.chance(0.2), dice.choice("าาะำๆ")
-        return before + dice.choice(_THAI_CONSONANTS) + marks + after * dice.chance(0.25)
+        return before + dice.choice(_THAI_CONSONANTS) + marks + after * dice.chance(0.35)
 
     return "".join(syllable() for _ in range(dice.randint(1, 4)))
 
@@ -230,24 +230,23 @@ def writings() -> tuple[Writing, ...]:
     syllables = Counter("".join(_vocabulary("ko", _letters((0xAC00, 0xD7A3)))))
     hangul = "".join(sorted(each for each, _ in syllables.most_common(500)))
     japanese = _either(0.25, partial(_random, kanji), _words("ja", _KANA + kanji, _KANA, 0.3))
+    hindi = partial(_listed, "hi", devanagari)
     keys = latin + string.digits * 2 + _PUNCTUATION + string.punctuation
     return (
-        Writing("english", 0.43, latin, _words("en", lower, lower, 0.06), latin, cased=True),
-        Writing("screens", 0.16, "", _on_screen, latin + "$%/", 1.1),
+        Writing("english", 0.36, latin, _words("en", lower, lower, 0.06), latin, cased=True),
+        Writing("screens", 0.18, "", _on_screen, latin + "$%/", 1.1),
         Writing("accented", 0.07, _ACCENTED, _accented, "éüñçÉ", 1.15, cased=True),
-        Writing("numbers", 0.06, "", number, string.digits),
+        Writing("numbers", 0.08, "", number, string.digits),
         Writing("codes", 0.07, "", code, "AZ09"),
         Writing("keys", 0.045, "", partial(_random, keys), latin + "@{~", 1.15),
-        Writing("segments", 0.07, "", _segments, ""),
+        Writing("segments", 0.08, "", _segments, ""),
         Writing("greek", 0.015, _GREEK, _words("el", _GREEK, _GREEK), "αάςΩ", 1.15, cased=True),
         Writing("polytonic", 0.055, _POLYTONIC, _polytonic, "ἀἔῷῆ", 1.7, cased=True),
         Writing("cyrillic", 0.03, cyrillic, _words("ru uk", cyrillic, cyrillic), "жяЖ", cased=True),
         Writing("hebrew", 0.01, hebrew, _words("he", hebrew, hebrew), hebrew, 1.1, True),
         Writing("arabic", 0.03, arabic, _words("ar", arabic, arabic, 0.05), arabic, 1.7, True),
-        Writing("thai", 0.035, thai, _thai, "กขฮิ่", 1.9, True),
-        Writing(
-            "devanagari", 0.035, devanagari, partial(_listed, "hi", devanagari), "कि", 1.8, True
-        ),
+        Writing("thai", 0.065, thai, _thai, "กขฮิ่", 1.9, True),
+        Writing("devanagari", 0.07, devanagari, hindi, "कि", 1.8, True),
         Writing("japanese", 0.09, _KANA + kanji, japanese, "あア語", 1.8, spaced=False),
         Writing("hangul", 0.016, hangul, _words("ko", hangul, hangul, 0.4), "한글", 1.7),
         Writing("symbols", 0.012, _SYMBOLS, partial(_random, _SYMBOLS), "☀☂♞▲→", 1.5),
