@@ -8,10 +8,22 @@ from functools import cache
 from glyphparts.fonts.scripts import is_mark, script_of
 from glyphparts.lines.results import UNKNOWN
 
-_START = "start"
+_START, _MINUS = "start", "−"
 _JAPANESE = ("hiragana", "katakana", "kanji")
 _FIRST_STEMS = {"l": "latin lower", "I": "latin capital"}  # kinds of their own at a word's start
 _RARE = {"|": 1.5, "\\": 1.0, "`": 1.0, "_": 0.5, "~": 0.5, "^": 0.5}
+_LIKE_KANA = frozenset("-_–—−<>[]()^~|/\\=+")
+# Each only follows another kana, and most are far rarer than their large forms.
+_SMALL_KANA = {
+    label: cost
+    for labels, cost in (
+        ("っッ", 0.0),
+        ("ゃゅょャュョ", 1.0),
+        ("ァィェォ", 3.0),
+        ("ぁぃぅぇぉゎゥヮヵヶ", 6.0),
+    )
+    for label in labels
+}
 
 # The kind of the last letter or digit, and how near it is: 0 adjacent, 1 past a joiner, 2 past a
 # space, 3 past another mark.
@@ -23,6 +35,7 @@ _SIGN = "[-+−$€£¥]"
 _SPACED_NUMBER = re.compile(r"\d+(?: ?[.,] ?\d+)+")
 _NUMBER = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?|\d+\.\d+|\d+,\d\d?")
 _LONE_NUMBER = re.compile(rf"{_SIGN}? ?{_SPACED_NUMBER.pattern} ?%?")
+_LONE_SIGNED = re.compile(rf"{_SIGN} ?[\d., ]+%?")
 _DIGIT_GAP = re.compile(rf"(?:\d|(?<!\w){_SIGN}) ?(?=\d)")
 # In log odds: at the separator of a number that is the whole line, or is part of it, and elsewhere
 _LONE_SEPARATOR, _SEPARATOR, _BEFORE_DIGIT = 3.0, 1.5, 0.7
@@ -34,7 +47,8 @@ def unlikely_spaces(text: str) -> Iterator[tuple[int, float]]:
     In a font of fixed pitch, the gap after a comma is as wide as another font's space.
     """
     for gap in _DIGIT_GAP.finditer(text):
-        yield gap.start(), _BEFORE_DIGIT
+        is_signed = not gap[0][0].isdigit() and _LONE_SIGNED.fullmatch(text)
+        yield gap.start(), _SEPARATOR if is_signed else _BEFORE_DIGIT
     for number in _SPACED_NUMBER.finditer(text):
         if _NUMBER.fullmatch(number[0].replace(" ", "")):
             against = _LONE_SEPARATOR if _LONE_NUMBER.fullmatch(text) else _SEPARATOR
@@ -87,21 +101,29 @@ def _step(state: State, label: str) -> tuple[float, State]:
     last, distance = state
     if label == UNKNOWN:  # no neighbours call for it, so it is no way round a change of script
         return 3.0 * _NEARNESS[distance], state
+    if last == _MINUS:  # any other dash of its length is a hyphen
+        cost, following = _step((_START, 2), label)
+        return cost + 8.0 * (label.isalpha() and distance == 0), following
+    if label == _MINUS:
+        return 0.3 + 4.0 * (distance == 0), (_MINUS, 0)
     if is_mark(label):
         return 0.0 if last == script_of(label) and not distance else 3.0, state
     if not label.isalnum():
-        among_japanese = label.isascii() and last in _JAPANESE and distance == 0
+        among_japanese = label in _LIKE_KANA and last in _JAPANESE and distance == 0
         strange = label not in _JOINERS and distance < 2 and last != _START
         following = (last, 3 if strange else max(distance, 1))
-        return _RARE.get(label, 0) + 0.3 + among_japanese, following
+        return _RARE.get(label, 0) + 0.3 + 3.0 * among_japanese, following
     kind = script_of(label)
     if label == "ー":
         return (0.0 if last in _JAPANESE[:2] and distance == 0 else 2.5), (last, 0)
+    small = 0.0
+    if label in _SMALL_KANA:
+        small = _SMALL_KANA[label] + 3.0 * (last != kind or distance > 0)
     if label.isupper():
         kind += " capital" if distance else " upper"
     elif label.islower():
         kind += " lower"
-    cost = _change(_FIRST_STEMS.get(last, last), kind) * _NEARNESS[distance]
+    cost = small + _change(_FIRST_STEMS.get(last, last), kind) * _NEARNESS[distance]
     cost += 2.5 * (distance == 3 and label.isascii())
     if last in _FIRST_STEMS and label.islower() and distance == 0:
         # Words begin "lo" and "It", seldom "Io" or "lt".

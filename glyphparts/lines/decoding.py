@@ -9,6 +9,7 @@ import numpy as np
 
 from glyphparts.glyph import CharacterClass, Floats, Indices
 from glyphparts.lines.alignment import BLANK
+from glyphparts.lines.centres import heed_centres
 from glyphparts.lines.context import extra_costs, likeliest, unlikely_spaces
 from glyphparts.lines.ctc import log_probability
 from glyphparts.lines.results import UNKNOWN
@@ -26,6 +27,7 @@ _NEGLIGIBLE = 14.0  # in log odds; most words are further behind, and cost no ex
 # Probabilities are squared before a text is weighed. Every step spares a little for its rivals,
 # which would add up along a line to far more doubt than there are mistakes.
 _SHARPNESS = 2.0
+_FLOOR = 1e-7  # so that a look can compare two texts that it finds wrong in some other place
 _MANY_WORDS = 1000
 _PLAINLY_BLANK = 6.0  # in log odds
 
@@ -86,8 +88,11 @@ class Decoder:
         self._blanks = int(np.count_nonzero(self._owners == BLANK))
         self._scouts = _scouts(self._words, self._blanks) if len(words) > _MANY_WORDS else None
 
-    def __call__(self, parts: Floats) -> Decoded:
+    def __call__(self, parts: Floats, band: Floats | None = None) -> Decoded:
+        """The `band` is given if the network marks each character at its middle."""
         probabilities = self._probabilities(parts)
+        if band is not None:
+            heed_centres(probabilities, band, UNKNOWN_COLUMN)
         runs = self._mend_numbers(probabilities, _runs(probabilities))
         _ignore_spare_spaces(probabilities, runs)
         options = self._options(probabilities, runs)
@@ -222,7 +227,7 @@ def _sharpen(probabilities: Floats, factors: Floats) -> None:
     """Each of the (N, 4) `factors` is a first step, an end, a column and what to multiply it by."""
     for t in range(len(probabilities)):
         for column in range(probabilities.shape[1]):
-            probabilities[t, column] **= np.float32(_SHARPNESS)
+            probabilities[t, column] = (probabilities[t, column] + _FLOOR) ** _SHARPNESS
     for i in range(len(factors)):
         for t in range(int(factors[i, 0]), int(factors[i, 1])):
             probabilities[t, int(factors[i, 2])] *= factors[i, 3]

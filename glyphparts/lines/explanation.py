@@ -9,7 +9,8 @@ from glyphparts.classification.explanation import explanation_name
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.images import Page
 from glyphparts.lines.decoding import SPACE
-from glyphparts.lines.reader import Look, Reading
+from glyphparts.lines.looks import Look
+from glyphparts.lines.reader import Reading
 from glyphparts.lines.strip import HEIGHT, STEP
 from glyphparts.runtime.publish import publish_file
 

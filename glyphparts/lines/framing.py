@@ -103,7 +103,7 @@ class Band(NamedTuple):
         columns, shares = start + (end - start) * _ALONG, (0.5 + margin) * _SIDES
         ribbon, length = _even_ribbon(self.locate(frame, columns, shares))
         natural, regular = length * HEIGHT, (end - start) * _CHARACTER_WIDTH / self.character_width
-        width = stretch * natural * min(max(regular / natural, 0.3), 4) ** 0.65
+        width = stretch * natural * min(max(regular / natural, 0.5), 4) ** 0.65
         return Frame(ribbon, min(strip.whole_steps(width), MAX_STRIP_WIDTH))
 
 

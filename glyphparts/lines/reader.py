@@ -7,14 +7,15 @@ from functools import cached_property
 
 from glyphparts.errors import ModelError, UsageError
 from glyphparts.fonts.scripts import script_of, shaped_scripts
-from glyphparts.glyph import Floats, Pixels
+from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import Characters
 from glyphparts.lines import calibration, network, words
 from glyphparts.lines.beam_search import MISFIT, NEGLIGIBLE, Alphabet, Lattice, Match
 from glyphparts.lines.calibration import Calibration, log_odds
-from glyphparts.lines.decoding import Decoded, Decoder, Emitted, sharpened
+from glyphparts.lines.decoding import Decoder, Emitted
 from glyphparts.lines.framing import MAX_STRIP_WIDTH, Band, Frame
 from glyphparts.lines.grammar import Grammar
+from glyphparts.lines.looks import STRAIGHTENED, Look, amended, choose, mean_over
 from glyphparts.lines.placing import Placer
 from glyphparts.lines.results import UNKNOWN, Line
 from glyphparts.lines.strip import HEIGHT, SHAPED_STRETCH, whole_steps
@@ -22,32 +23,10 @@ from glyphparts.storage.model_file import Model
 
 _SURE = 0.5  # after a further look, at which no more are taken
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
-_STRAIGHTENED = 0.7
 _USUAL_LENGTH = 7
-_ROOT = 1 / 5
-_FIRST_WEIGHT = 0.5  # of the first look, against a straightened one
+_MARKED = 1.6  # how much higher a line may be for its marks
 # The stretch and the margin of each further look.
 _FURTHER_LOOKS = ((1.0, 0.09), (1.25, 0.05), (0.85, 0.14))
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Look:
-    frame: Frame
-    strip: Pixels
-    values: Floats  # (T, BAND_VALUES)
-    band: Band | None
-    decoded: Decoded
-    text: str  # from left to right
-
-    @property
-    def legibility(self) -> float:
-        inked = [each.confidence for each in self.decoded.characters if each.label != " "]
-        return sum(inked) / max(len(inked), 1)
-
-    @property
-    def fill(self) -> float:
-        """The share of the strip's height that the text takes."""
-        return self.band.height if self.band else 1.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,23 +71,25 @@ class LineReader:
         widening = 1.0
         if self._shaped and not self._shaped.isdisjoint(map(script_of, looks[0].text)):
             widening, first = SHAPED_STRETCH, looks[0].frame
+            if first.box is None:  # a detector may have left the marks outside
+                first = first._replace(ribbon=first.ribbon * (1, 1, _MARKED, _MARKED))
             width = min(whole_steps(widening * frame.width), MAX_STRIP_WIDTH)
             looks = [self._look(image, first._replace(width=width))]
-        best, evidence = _choose(looks)
+        verdict = choose(looks)
         for stretch, margin in _FURTHER_LOOKS[: self._network.further_looks]:
             # From the first straightened look that the text fills, so that errors do not add up.
             seen = [each for each in looks if each.band] or looks
-            source = next((each for each in seen[1:] if each.fill > _STRAIGHTENED), seen[-1])
+            source = next((each for each in seen[1:] if each.fill > STRAIGHTENED), seen[-1])
             if (
                 source.band is None
-                or self._is_settled(looks, evidence)
-                or best.legibility < hopeless
+                or self._is_settled(looks, verdict.evidence)
+                or verdict.best.legibility < hopeless
             ):
                 break
             tighter = source.band.tightened(source.frame, stretch * widening**0.7, margin)
             looks.append(self._look(image, tighter))
-            best, evidence = _choose(looks)
-        return self._reading(looks, best, best.decoded.characters, evidence)
+            verdict = choose(looks)
+        return self._reading(looks, *amended(verdict, looks))
 
     def strangeness(self, image: Pixels) -> float:
         """The probability that a crop's one character is none of the allowed ones."""
@@ -124,14 +105,14 @@ class LineReader:
         """The likeliest whole text that a grammar allows, or None if the line is no such text."""
         if reading.line is None:
             return reading
-        looks, weights = reading.looks, _weights(reading.looks)
+        looks = reading.looks
         lattices = [Lattice(each.decoded, self._alphabet, grammar) for each in looks]
         found = [each.whole() for each in lattices]
         fits = [log_odds(x[0].fit, x[0].misfit) if x else _evidence("", x) for x in found]
-        if fits[looks.index(reading.best)] < 0 and _mean(weights, fits) < 0:
+        if fits[looks.index(reading.best)] < 0 and mean_over(looks, fits) < 0:
             return None
         evidence, place, best = max(
-            (_mean(weights, [_evidence(own[0].text, each) for each in found]), place, own[0])
+            (mean_over(looks, [_evidence(own[0].text, each) for each in found]), place, own[0])
             for place, own in enumerate(found)
             if own
         )
@@ -141,14 +122,14 @@ class LineReader:
         """The stretches of a line that a grammar allows, likeliest first."""
         from glyphparts.lines.stretches import find_stretches  # slow to import
 
-        looks, weights = reading.looks, _weights(reading.looks)
+        looks = reading.looks
         lattices = [Lattice(each.decoded, self._alphabet, grammar.singly()) for each in looks]
         found = list(map(find_stretches, lattices))
         seen = [{each.match.text: each.evidence for each in reversed(own)} for own in found]
 
         def evidence(text: str) -> float:
             absent = (_evidence("", ()) - max([0, *own.values()]) / 2 for own in seen)
-            return _mean(weights, [own.get(text, x) for own, x in zip(seen, absent, strict=True)])
+            return mean_over(looks, [own.get(text, x) for own, x in zip(seen, absent, strict=True)])
 
         # All come from one look, so that none overlaps another.
         totals = [sum(self._calibration(evidence(text)) for text in own) for own in seen]
@@ -178,7 +159,7 @@ class LineReader:
 
     def _look(self, image: Pixels, frame: Frame) -> Look:
         steps = self._network.look(image, frame)
-        decoded = self._decode(steps.parts)
+        decoded = self._decode(steps.parts, steps.band if self._network.is_centred else None)
         text = "".join(each.label for each in decoded.characters)
         return Look(steps.frame, steps.strip, steps.band, Band.fit(steps.band), decoded, text)
 
@@ -191,33 +172,9 @@ class LineReader:
         return confidence > _SURE or looks[-1].text == looks[-2].text
 
 
-def _weights(looks: list[Look]) -> list[float]:
-    weights = [min(each.fill / _STRAIGHTENED, 1.0) ** 2 for each in looks]
-    weights[0] *= _FIRST_WEIGHT
-    return weights
-
-
-def _mean(weights: list[float], values: list[float]) -> float:
-    return sum(w * each for w, each in zip(weights, values, strict=True)) / sum(weights)
-
-
 def _evidence(text: str, matches: Sequence[Match]) -> float:
     """That of a text in one look, which may have found it too unlikely to keep."""
     for each in matches:
         if each.text == text:
             return each.evidence
     return log_odds(NEGLIGIBLE / 3, MISFIT + (matches[0].mass if matches else 0))
-
-
-def _choose(looks: list[Look]) -> tuple[Look, float]:
-    """The look whose text all of them find likeliest, and the evidence for that text."""
-    weights, scored = _weights(looks), []
-    for candidate in {each.text: each for each in looks}.values():  # a later look is better placed
-        shares = [each.decoded.probability(candidate.decoded) for each in looks]
-        if not candidate.text:  # the band says whether there is text, even where none is made out
-            absent = [1 - each.band.presence if each.band else 1.0 for each in looks]
-            shares = [(not x.text) * sharpened(each) for x, each in zip(looks, absent, strict=True)]
-        # By roots, so that agreement counts for more than one look's certainty.
-        support = _mean(weights, [each**_ROOT for each in shares])
-        scored.append((support, candidate, _mean(weights, [log_odds(x, 1 - x) for x in shares])))
-    return max(scored, key=lambda each: each[0])[1:]

@@ -31,6 +31,7 @@ from glyphparts.storage.model_file import Model, read_model
 from glyphparts.words import templates
 
 _MOST_ALTERNATIVES = 4
+_SAME_FONT = 0.85  # the agreement of a line's better templates
 # The least probability of print at which lone characters are sought: in taught fonts, and in any
 _PRINT, _PLAINLY_PRINT = 0.2, 0.6
 
@@ -119,7 +120,7 @@ class SceneReader:
             quads = quads_of_characters(line.characters)
             middles = quads.mean(axis=1, keepdims=True)
             quads = middles + 1.25 * (quads - middles)
-            if len(quads) > 2 and (not self._knows_fonts or np.isnan(agreements[0])):
+            if len(quads) > 2 and not (self._knows_fonts and _is_taught_font(agreements)):
                 settled.add(outline_of(quads))
                 continue
             for each, quad, agreement in zip(line.characters, quads, agreements, strict=True):
@@ -168,6 +169,11 @@ class SceneReader:
             detection.template,
         )
         return Fitted(Line((Word((character,)),)), np.array([detection.agreement]))
+
+
+def _is_taught_font(agreements: np.ndarray) -> bool:
+    """If not, templates would only find pieces of a line's characters."""
+    return bool(np.quantile(agreements, 0.75) > _SAME_FONT)
 
 
 def _matching(lone: list[Line], grammar: Grammar, stretches: Iterable[Line] = ()) -> list[Line]:

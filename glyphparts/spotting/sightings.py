@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from glyphparts.glyph import Pixels
 from glyphparts.lines.framing import Frame, Reals
@@ -31,6 +32,8 @@ _HOPELESS, _LEGIBLE = 0.45, 0.93  # mean confidences of a line's characters
 _UPRIGHT_LEAD = 0.08
 _SURE, _SURE_OF_WHOLE = 0.9, 0.6
 _COVERED = 0.7
+_WEIGHED_LABELS = 300  # about those of the model with which the weights are fitted
+_LONG = 8  # characters; clutter often resembles a few of thousands
 
 Attempt = tuple[Reading, Callable[[Line], Line]]  # with the way from its picture to the window
 
@@ -45,7 +48,7 @@ class Sighting:
 
     @property
     def evidence(self) -> dict[str, float]:
-        characters, band = self.line.characters, self.reading.best.band
+        characters, looks, band = self.line.characters, self.reading.looks, self.reading.best.band
         letters = [each for each in characters if not is_stroke(each.label)]
         known = [each.confidence for each in letters if each.label != UNKNOWN]
         sizes = np.ptp(quads_of_characters(characters), axis=(0, 1))
@@ -53,8 +56,9 @@ class Sighting:
             "bias": 1.0,
             "detector": _logit(self.ribbon.score),
             "presence": _logit(band.presence if band else 0),
-            "letters": math.log1p(min(sum(known), 6)),
+            "letters": math.log1p(sum(known)),
             "legibility": _logit(self.line.legibility),
+            "steadiness": Indel.normalized_similarity(*(x.text for x in (2 * looks)[-2:])),
             "strokes": 1 - len(letters) / len(characters),
             "unknown": 1 - len(known) / max(len(letters), 1),
             "alone": len(characters) == 1,
@@ -83,6 +87,7 @@ class RibbonReader:
     def __init__(self, lines: LineReader, weigh: Logistic, options: SpotOptions) -> None:
         self._lines, self._weigh, self._options = lines, weigh, options
         self._knows_long_vowel = "ー" in lines.labels
+        self._crowding = max(math.log(len(lines.labels) / _WEIGHED_LABELS), 0)
 
     def __call__(self, pyramid: Pyramid, ribbons: list[Ribbon]) -> list[Sighting]:
         """No two of them hold the same ink."""
@@ -118,10 +123,16 @@ class RibbonReader:
             ):
                 continue
             if sighting := self._read(pyramid, ribbon):
-                sighting = replace(sighting, probability=self._weigh(sighting.evidence))
+                sighting = replace(sighting, probability=self._probability(sighting))
                 if min(sighting.probability, sighting.line.legibility) > _SURE:
                     sure.add(outline_of(quads_of_characters(sighting.line.characters)))
                 yield sighting
+
+    def _probability(self, sighting: Sighting) -> float:
+        """In a large alphabet, more rivals share each character's probability."""
+        evidence = sighting.evidence
+        evidence["legibility"] += self._crowding * min(len(sighting.line.characters) / _LONG, 1)
+        return self._weigh(evidence)
 
     def _read(self, pyramid: Pyramid, ribbon: Ribbon) -> Sighting | None:
         window, own, to_image = window_around(pyramid, ribbon)

@@ -24,8 +24,10 @@ from glyphparts.training.faces import TrainingFace
 
 _LAYOUTS: tuple[Layout, ...] = ("horizontal",) * 5 + ("slanted", "curved", "vertical", "scattered")
 _RIGHT = 0.6  # of a line's characters, for it to be worth giving
+_LONG = 6  # characters, from which it is worth giving anyway
 # Photographs have far more clutter for each line than these scenes have.
 _CLUTTER_WEIGHT = 3.0
+_FREEDOM = 0.1  # little, or what is rare in these scenes would get wild weights
 
 
 def fit_weights(
@@ -44,7 +46,7 @@ def fit_weights(
                 right.append(verdict)
     if len(set(right)) < 2:  # a detector that has hardly been trained
         return unweighed
-    fitted = LogisticRegression(C=3, class_weight={False: _CLUTTER_WEIGHT, True: 1}, max_iter=999)
+    fitted = LogisticRegression(C=_FREEDOM, class_weight={False: _CLUTTER_WEIGHT, True: 1})
     fitted.fit([list(each.values()) for each in rows], right)
     weights = dict(zip(rows[0], fitted.coef_[0].round(2).tolist(), strict=True))
     return Logistic(weights | {"bias": round(weights["bias"] + float(fitted.intercept_[0]), 2)})
@@ -69,7 +71,7 @@ def _scenes(faces: Sequence[TrainingFace], count: int, dice: Dice) -> Iterator[S
 
 
 def _is_text(sighting: Sighting, scene: Scene) -> bool | None:
-    """None for a misreading of real text, which is neither wanted nor clutter."""
+    """None for a misreading of a short text, which is neither wanted nor clutter."""
     quads = quads_of_characters(sighting.line.characters)
     sizes = longest_sides(scene.quads.astype(float))
     apart = np.linalg.norm(quads.mean(axis=1)[:, None] - scene.quads.mean(axis=1), axis=2)
@@ -78,4 +80,6 @@ def _is_text(sighting: Sighting, scene: Scene) -> bool | None:
     same = labels[:, None] == np.array([each.lower() for each in scene.labels], np.str_)
     if (near & same).any(axis=1).mean() >= _RIGHT:
         return True
-    return None if len(quads) > 2 and near.any(axis=1).mean() >= _RIGHT else False
+    if len(quads) > 2 and near.any(axis=1).mean() >= _RIGHT:
+        return len(quads) >= _LONG or None
+    return False

@@ -1,0 +1,46 @@
+"""The network also says where the characters' middles are, whatever the characters may be.
+
+That holds up in strange fonts, where no word matches well and the blank would win.
+"""
+
+import numpy as np
+
+from glyphparts.glyph import Floats
+from glyphparts.lines.alignment import BLANK
+from glyphparts.lines.strip import INSIDE, OFFSET
+from glyphparts.runtime.kernels import kernel
+
+# In log odds: against a blank at a middle, and against unknown ink between two middles
+_AT_MIDDLE, _OFF_MIDDLE = 2.0, 4.0
+_FOUND = 0.4  # a blank's probability, below which a character is read there anyway
+
+
+@kernel()
+def heed_centres(probabilities: Floats, band: Floats, unknown: int) -> None:
+    """Change (T, C) probabilities by (T, BAND_VALUES). `unknown` is the column of unknown ink."""
+    steps = len(band)
+    distances = np.full(steps, 2.0)
+    for t in range(steps - 1):
+        before, after = band[t, OFFSET], band[t + 1, OFFSET]
+        if not before > 0 >= after:
+            continue
+        inkiest = t
+        for near in range(max(t - 1, 0), min(t + 3, steps)):
+            distances[near] = min(distances[near], abs(near - t - before / (before - after)))
+            if probabilities[near, BLANK] < probabilities[inkiest, BLANK]:
+                inkiest = near
+        is_inside = band[t, INSIDE] > 0 and band[t + 1, INSIDE] > 0
+        if is_inside and probabilities[inkiest, BLANK] > _FOUND:
+            _discount(probabilities, inkiest, BLANK, _AT_MIDDLE)
+            _discount(probabilities, inkiest, unknown, _AT_MIDDLE)
+    for t in range(steps):
+        if distances[t] > 1 and probabilities[t, unknown] > 1e-4:
+            _discount(probabilities, t, unknown, _OFF_MIDDLE * (distances[t] - 1))
+
+
+@kernel()
+def _discount(probabilities: Floats, step: int, column: int, log_odds: float) -> None:
+    lost = probabilities[step, column] * (1 - np.exp(-log_odds))
+    probabilities[step, column] -= lost
+    for each in range(probabilities.shape[1]):
+        probabilities[step, each] /= 1 - lost
