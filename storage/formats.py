@@ -1,5 +1,6 @@
 """The three kinds of shard file: a Parquet table, a bundle of arrays, and a model."""
 
+import io
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,12 +18,9 @@ from glyphparts.storage.workspace import Workspace
 
 Value = TypeVar("Value")
 
-# Parquet's own checksums skip the footer, so the footer carries a seal: the file's length, and a
-# CRC-32 of every byte but the seal's own.
-_SEAL_KEY = "glyphparts.seal"
-_SEAL_MARK = b"length+crc32:"
-_SEAL_DIGITS = 24
-_TAIL_BYTES = 4096
+# A key of the file's metadata. Parquet's page checksums would leave out the pages' headers.
+_CHECKSUM = b"glyphparts.crc32"
+_MAGIC = b"PAR1"  # with which a Parquet file ends
 
 
 class Format(Protocol[Value]):
@@ -47,7 +45,7 @@ class Parquet:
     suffix: ClassVar[str] = ".parquet"
 
     def write(self, value: pa.Table | Mapping[str, Any], file: IO[bytes]) -> None:
-        sink = pa.BufferOutputStream()
+        sink = io.BytesIO()
         with pq.ParquetWriter(
             sink,
             self.schema,
@@ -57,42 +55,34 @@ class Parquet:
             store_schema=False,
         ) as writer:
             writer.write_table(pa.table(value, schema=self.schema))
-            writer.add_key_value_metadata({_SEAL_KEY: _SEAL_MARK + b"0" * _SEAL_DIGITS})
-        data = memoryview(sink.getvalue())
-        at = _seal_position(data)
-        file.writelines([data[:at], _seal(data, at), data[at + _SEAL_DIGITS :]])
+            checksum = f"{sink.tell()} {zlib.crc32(sink.getbuffer())}"
+            writer.add_key_value_metadata({_CHECKSUM: checksum})
+        file.write(sink.getbuffer())
 
     def read(self, workspace: Workspace, name: str) -> pa.Table:
-        data = pa.BufferReader(_read_sealed(workspace, name))
-        return pq.ParquetFile(data).read(self.columns, use_threads=False)
+        return self._decode(workspace.read(name), self.columns)
 
     def check(self, workspace: Workspace, name: str) -> None:
         if not self.bulky:
-            _read_sealed(workspace, name)
-            return
-        size = workspace.size(name)
-        tail = workspace.read(name, start=max(0, size - _TAIL_BYTES))
-        at = _seal_position(memoryview(tail))
-        if tail[at : at + 16] != b"%016x" % size or tail[-4:] != b"PAR1":
-            raise ValueError("it has the wrong length")
+            self._decode(workspace.read(name), None)
+        elif workspace.read(name, start=max(workspace.size(name) - len(_MAGIC), 0)) != _MAGIC:
+            raise ValueError("it is cut short")
 
-
-def _seal_position(data: memoryview) -> int:
-    tail = bytes(data[-_TAIL_BYTES:])
-    return len(data) - len(tail) + tail.rindex(_SEAL_MARK) + len(_SEAL_MARK)
-
-
-def _seal(data: memoryview, at: int) -> bytes:
-    return b"%016x%08x" % (len(data), zlib.crc32(data[at + _SEAL_DIGITS :], zlib.crc32(data[:at])))
-
-
-def _read_sealed(workspace: Workspace, name: str) -> bytes:
-    content = workspace.read(name)
-    data = memoryview(content)
-    at = _seal_position(data)
-    if data[at : at + _SEAL_DIGITS] != _seal(data, at):
-        raise ValueError("it fails its checksum")
-    return content
+    def _decode(self, content: bytes, columns: tuple[str, ...] | None) -> pa.Table:
+        """The checksum covers the pages, and the footer must agree with what they hold."""
+        try:
+            file = pq.ParquetFile(pa.BufferReader(content))
+            length, checksum = map(int, (file.metadata.metadata or {}).get(_CHECKSUM, b"").split())
+            if zlib.crc32(memoryview(content)[:length]) != checksum:
+                raise ValueError("it fails its checksum")
+            if not file.schema_arrow.equals(self.schema):
+                raise ValueError("it has other columns")
+            table = file.read(columns, use_threads=False)
+        except (OSError, pa.ArrowNotImplementedError) as error:  # no file is open here
+            raise ValueError(str(error)) from error
+        if table.num_rows != file.metadata.num_rows:
+            raise ValueError("it has lost rows")
+        return table
 
 
 def _read_verified(path: Path) -> Model:

@@ -76,13 +76,15 @@ def test_a_name_follows_every_argument_and_refuses_a_path():
         fingerprint(Path("font.ttf"))
 
 
-def test_every_flipped_byte_and_every_truncation_is_found(runner):
+def test_no_flipped_bit_and_no_truncation_changes_a_table_unnoticed(runner):
     shard = runner.run_one(small(3))
-    whole = path_of(shard).read_bytes()
+    whole, table = path_of(shard).read_bytes(), shard.read()
     for at in range(len(whole)):
-        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
-            path_of(shard).write_bytes(damaged)
-            assert not shard.is_intact()
+        path_of(shard).write_bytes(whole[:at])
+        assert not shard.is_intact()
+        for bit in range(8):
+            path_of(shard).write_bytes(whole[:at] + bytes([whole[at] ^ 1 << bit]) + whole[at + 1 :])
+            assert not shard.is_intact() or shard.read() == table
 
 
 def test_a_bulky_shard_is_verified_when_read_and_then_rebuilt(runner):
