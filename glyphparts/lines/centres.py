@@ -3,15 +3,19 @@
 That holds up in strange fonts, where no word matches well and the blank would win.
 """
 
+import math
+from itertools import pairwise
+
 import numpy as np
 
 from glyphparts.glyph import Floats
 from glyphparts.lines.alignment import BLANK
-from glyphparts.lines.strip import INSIDE, OFFSET
+from glyphparts.lines.strip import HEIGHT, INSIDE, LOG_WIDTH, OFFSET, STEP
 from glyphparts.runtime.kernels import kernel
 
 # In log odds: against a blank at a middle, and against unknown ink between two middles
 _AT_MIDDLE, _OFF_MIDDLE = 2.0, 4.0
+_OVERLAP = 0.5  # of their usual distance, within which two characters are one
 _FOUND = 0.4  # a blank's probability, below which a character is read there anyway
 
 
@@ -36,6 +40,20 @@ def heed_centres(probabilities: Floats, band: Floats, unknown: int) -> None:
     for t in range(steps):
         if distances[t] > 1 and probabilities[t, unknown] > 1e-4:
             _discount(probabilities, t, unknown, _OFF_MIDDLE * (distances[t] - 1))
+
+
+def merge_doubles(probabilities: Floats, band: Floats, peaks: list[int]) -> bool:
+    """A character that is read two ways at neighbouring steps becomes one, and a doubtful one."""
+    merged = False
+    for one, other in pairwise(peaks):
+        if other - one > 2:
+            continue
+        width = HEIGHT * math.exp((band[one, LOG_WIDTH] + band[other, LOG_WIDTH]) / 2)
+        if STEP * (other - one) < _OVERLAP * width:
+            probabilities[other] = (probabilities[one] + probabilities[other]) / 2
+            probabilities[one:other] = 0
+            probabilities[one:other, BLANK], merged = 1, True
+    return merged
 
 
 @kernel()

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glyphparts.fonts.scripts import script_of, shaped_scripts
 from glyphparts.glyph import CharacterClass, Floats, Indices
 from glyphparts.lines.alignment import BLANK
-from glyphparts.lines.centres import heed_centres
+from glyphparts.lines.centres import heed_centres, merge_doubles
 from glyphparts.lines.context import extra_costs, likeliest, unlikely_spaces
 from glyphparts.lines.ctc import log_probability
 from glyphparts.lines.results import UNKNOWN
@@ -78,6 +79,8 @@ class Decoder:
             owners.append(columns.setdefault(key, len(columns)))
         self.columns = list(columns)
         self.labels = [label for each in self.columns[UNKNOWN_COLUMN + 1 :] for label in each]
+        shaped = shaped_scripts(self.labels)
+        self._needs_room = [x[0] != SPACE and script_of(x[0]) not in shaped for x in self.columns]
         self._initials = [each[0][:1] for each in self.columns]
         words = replace(words, biases=words.biases - np.float32(_BARRED) * np.array(barred))
         # A word that never wins, so that the column of unknown ink has one.
@@ -88,12 +91,16 @@ class Decoder:
         self._blanks = int(np.count_nonzero(self._owners == BLANK))
         self._scouts = _scouts(self._words, self._blanks) if len(words) > _MANY_WORDS else None
 
-    def __call__(self, parts: Floats, band: Floats | None = None) -> Decoded:
-        """The `band` is given if the network marks each character at its middle."""
+    def __call__(self, parts: Floats, band: Floats | None = None, is_centred: bool = False) -> Decoded:
+        """`is_centred` says that the network marks each character at its middle."""
         probabilities = self._probabilities(parts)
-        if band is not None:
+        if band is not None and is_centred:
             heed_centres(probabilities, band, UNKNOWN_COLUMN)
-        runs = self._mend_numbers(probabilities, _runs(probabilities))
+        runs = _runs(probabilities)
+        peaks = [each.peak for each in runs if self._needs_room[each.column]]
+        if band is not None and merge_doubles(probabilities, band, peaks):
+            runs = _runs(probabilities)
+        runs = self._mend_numbers(probabilities, runs)
         _ignore_spare_spaces(probabilities, runs)
         options = self._options(probabilities, runs)
         picks, factors = _heed_neighbours(options, runs)

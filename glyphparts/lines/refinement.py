@@ -1,5 +1,7 @@
 """Refining line words by gradient descent on the CTC loss, with the network left as it is."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
@@ -8,7 +10,7 @@ import numpy as np
 from glyphparts.glyph import Floats, Indices
 from glyphparts.lines.ctc import add_posteriors
 from glyphparts.lines.samples import Sample
-from glyphparts.lines.words import BLANK_LABEL, LineWords
+from glyphparts.lines.words import BLANK_LABEL, Labels, LineWords
 from glyphparts.runtime.kernels import kernel
 
 _LABELS = 84  # of one share of a step; a dozen generated lines
@@ -17,6 +19,7 @@ _ALL_COMPETE = 300  # labels; with more, a line is weighed only against its labe
 _RIVALS = 4
 _SHRINKAGE = 0.3
 _RATE = 5.0
+_PIECES = 64
 _PULL = 0.005  # of the way back to the first words, at each step: a few faces must not undo many
 
 Gradient = tuple[Indices, Floats]  # some words' rows, and (rows, D + 1) with the biases last
@@ -38,6 +41,7 @@ def refine(
     seed: int,
     spread: Callable[..., Iterable[Gradient]],
     advance: Callable[[int], None],
+    pull: float = _PULL,
 ) -> LineWords:
     """The first `fixed` words, which are a base model's, stay as they are."""
     if not step_count(samples, passes):
@@ -54,13 +58,19 @@ def refine(
     values, squares = first.copy(), np.zeros(len(words), np.float32)
     rivals, by_owner = _rivals(words, owners, len(names)), np.argsort(owners, kind="stable")
 
+    # What is learned of a letter or an accent serves every character that has it.
+    uses = _pieces(words.labels, fixed)
+    pieces = np.zeros((uses.shape[1], values.shape[1]), np.float32)
+    shared = pieces, np.zeros_like(pieces), np.zeros(len(pieces), np.float32)
+
     def differentiate(lines: Indices) -> Gradient:
         competing = np.full(len(names), len(names) <= _ALL_COMPETE)
         competing[0] = True
         competing[rivals[np.concatenate([texts[i] for i in lines])]] = True
         rows, column_of = by_owner[competing[owners[by_owner]]], np.cumsum(competing) - 1
         own = [(parts[i], column_of[texts[i]].astype(np.int32)) for i in lines]
-        return rows, ctc_gradient(values[rows], column_of[owners[rows]].astype(np.int32), own)
+        whole = values[rows] + uses[rows] @ pieces
+        return rows, ctc_gradient(whole, column_of[owners[rows]].astype(np.int32), own)
 
     rng, steps = np.random.default_rng(seed), step_count(samples, passes)
     order = np.concatenate([rng.permutation(len(samples)) for _ in range(int(passes) + 1)])
@@ -68,11 +78,26 @@ def refine(
     for step, shares in enumerate(order[: steps * _SHARES * size].reshape(-1, _SHARES, size)):
         pace = min(1.0, 2 * (1 - step / steps))
         for rows, gradient in list(spread(differentiate, shares)):
-            _descend(values, first, squares, rows, gradient, fixed, _RATE * pace, _PULL * pace)
+            _descend(values, first, squares, rows, gradient, fixed, _RATE * pace, pull * pace)
+            summed, every = uses[rows].T @ gradient, np.arange(len(pieces))
+            _descend(*shared, every, summed, 0, _RATE * pace, pull * pace)
         advance(1)
+    values += uses @ pieces
     vectors = values[:, :-1] @ whiten.T
     refined = replace(words, vectors=vectors, biases=values[:, -1] - vectors @ mean)
     return words[:fixed] + refined[fixed:]
+
+
+def _pieces(labels: Labels, fixed: int) -> Floats:
+    """(W, P) which words have each letter or accent that several labels are composed of."""
+    apart = {label: unicodedata.normalize("NFD", label) for label in labels[fixed:].tolist()}
+    composed = {piece for x, pieces in apart.items() if len(pieces) > len(x) for piece in pieces}
+    counts = Counter(piece for each in apart.values() for piece in composed.intersection(each))
+    common = [piece for piece, _ in sorted(counts.items(), key=lambda x: (-x[1], x[0]))][:_PIECES]
+    uses = np.zeros((len(labels), len(common)), np.float32)
+    for column, piece in enumerate(common):
+        uses[fixed:, column] = [piece in apart[label] for label in labels[fixed:].tolist()]
+    return uses
 
 
 def _whitening(samples: Sequence[Sample]) -> tuple[Floats, Floats]:
