@@ -91,10 +91,10 @@ class Decoder:
         self._blanks = int(np.count_nonzero(self._owners == BLANK))
         self._scouts = _scouts(self._words, self._blanks) if len(words) > _MANY_WORDS else None
 
-    def __call__(self, parts: Floats, band: Floats | None = None, is_centred: bool = False) -> Decoded:
-        """`is_centred` says that the network marks each character at its middle."""
+    def __call__(self, parts: Floats, band: Floats | None = None) -> Decoded:
+        """The `band` is given if the network marks each character at its middle."""
         probabilities = self._probabilities(parts)
-        if band is not None and is_centred:
+        if band is not None:
             heed_centres(probabilities, band, UNKNOWN_COLUMN)
         runs = _runs(probabilities)
         peaks = [each.peak for each in runs if self._needs_room[each.column]]

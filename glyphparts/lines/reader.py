@@ -159,7 +159,7 @@ class LineReader:
 
     def _look(self, image: Pixels, frame: Frame) -> Look:
         steps = self._network.look(image, frame)
-        decoded = self._decode(steps.parts, steps.band, self._network.is_centred)
+        decoded = self._decode(steps.parts, steps.band if self._network.is_centred else None)
         text = "".join(each.label for each in decoded.characters)
         return Look(steps.frame, steps.strip, steps.band, Band.fit(steps.band), decoded, text)
 
