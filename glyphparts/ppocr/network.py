@@ -1,6 +1,5 @@
-"""PP-OCR's recogniser as a line network. Ours goes with it, to say where the text's band lies."""
+"""PP-OCR's recogniser as a line network. Ours goes with it, for the text's band and its parts."""
 
-import cv2
 import numpy as np
 
 from glyphparts.glyph import Floats, Pixels
@@ -15,6 +14,7 @@ _PADDING = 16  # it was trained with grey after every line
 _STRETCH = 1.5  # of its strip's width, over ours
 # The usual lengths of what enters its last layer, and of what its convolutions give
 _FINAL, _POOLED = 45.0, 11.0
+_OWN = np.float32(0.4)  # the weight of our own parts beside them
 _WELL_FRAMED, _STRAIGHT = 0.55, 0.2  # the band's height, and how far it strays, in strip heights
 _MARGIN = 0.16
 
@@ -27,7 +27,8 @@ class PaddleNetwork:
         with refusing_damage("PP-OCR recogniser"):
             self._session = open_session(section["recogniser"].tobytes())
             self._input = self._session.get_inputs()[0].name
-            self.dimensions = self._describe(np.zeros((_ROWS, _STRIDE, 3), np.uint8)).shape[1]
+            parts = self._describe(np.zeros((_ROWS, _STRIDE, 3), np.uint8))
+        self.dimensions = parts.shape[1] + self._own.dimensions
         self._section = section
 
     def words(self) -> LineWords:
@@ -50,13 +51,15 @@ class PaddleNetwork:
     def look(self, image: Pixels, frame: Frame) -> Steps:
         count = max(round(frame.width * _STRETCH / _STRIDE), 2)
         picture = frame._replace(width=count * _STRIDE).cut(image, _ROWS)
-        strip = resize(to_grey(picture), frame.width)
-        seen = self._own.describe(strip)[1]
-        band = np.asarray(cv2.resize(seen, (seen.shape[1], count)), np.float32)
-        narrowing = count * STEP / frame.width  # as lengths along the strip are in its heights
-        band[:, [SLANT, OFFSET]] *= narrowing
-        band[:, LOG_WIDTH] += np.log(narrowing)
-        parts = self._describe(picture)[:count]
+        strip = resize(to_grey(picture), 2 * count * STEP)
+        own, seen = self._own.describe(strip)
+        band = (seen[::2] + seen[1::2]) / 2
+        band[:, [SLANT, OFFSET]] /= 2  # as lengths along the strip are in its heights
+        band[:, LOG_WIDTH] -= np.log(2)
+        # Its steps are not at the characters' middles, so each takes in four of ours.
+        near = np.pad(own, ((1, 1), (0, 0)), "edge")
+        near = near[:-2] + near[2:]
+        parts = np.hstack([self._describe(picture)[:count], _OWN * (near[::2] + near[1::2])])
         return Steps(
             frame._replace(width=count * STEP), resize(strip, count * STEP, HEIGHT), parts, band
         )
