@@ -9,7 +9,7 @@ import glyphparts
 from benchmarks.harness import Bench, NotRun
 from benchmarks.models import RECIPES
 from benchmarks.table import Table
-from benchmarks.text import both_scores, draw_line, load_set, score, scores
+from benchmarks.text import both_scores, load_set, score_drawn, scores
 from glyphparts.exports.records import write_csv
 from glyphparts.inputs.labels import read_transcribed_images
 
@@ -81,11 +81,7 @@ def joined_table(bench: Bench) -> Table:
             words = _words(language)
             taught = glyphparts.teach(font, charset=name, out=bench.scratch / "joined.model")
             truth = [" ".join(rng.choice(words, count)) for count in rng.integers(1, 5, _LINES)]
-            images = [draw_line(font, text, rng) for text in truth]
-            read = [each.text or "" for each in glyphparts.LineReader(taught).stream(images)]
-            result.add(
-                name, len(taught.classes), score(truth, read, "exact"), score(truth, read, "cer")
-            )
+            result.add(name, len(taught.classes), *score_drawn(taught, font, truth, rng))
     return result
 
 

@@ -159,6 +159,15 @@ def draw_line(font_path: Path, text: str, rng: np.random.Generator) -> Image.Ima
     return Image.fromarray(noisy.clip(0, 255).astype(np.uint8))
 
 
+def score_drawn(
+    taught: Any, font: Path, truth: Sequence[str], rng: np.random.Generator
+) -> tuple[float, float]:
+    """The exact lines and the character error rate, on some texts drawn in a font."""
+    images = [draw_line(font, text, rng) for text in truth]
+    read = [each.text or "" for each in glyphparts.LineReader(taught).stream(images)]
+    return score(truth, read, "exact"), score(truth, read, "cer")
+
+
 def new_script_table(bench: Bench) -> Table:
     table = Table(
         f"{_LINES} lines of one to three random words in a script that pretraining never saw, "
@@ -176,7 +185,5 @@ def new_script_table(bench: Bench) -> Table:
                 " ".join("".join(rng.choice(labels, size)) for size in rng.integers(2, 7, words))
                 for words in rng.integers(1, 4, _LINES)
             ]
-            images = [draw_line(font, text, rng) for text in truth]
-            read = [each.text or "" for each in glyphparts.LineReader(taught).stream(images)]
-            table.add(name, len(labels), score(truth, read, "exact"), score(truth, read, "cer"))
+            table.add(name, len(labels), *score_drawn(taught, font, truth, rng))
     return table

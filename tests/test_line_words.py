@@ -11,10 +11,13 @@ from scipy.optimize import approx_fprime
 from scipy.special import softmax
 
 from glyphparts.glyph import CharacterClass
+from glyphparts.lines import strip
 from glyphparts.lines.alignment import BLANK, FREE, step_targets
 from glyphparts.lines.ctc import add_posteriors, log_probability
 from glyphparts.lines.decoding import Decoder
 from glyphparts.lines.direction import logical_order
+from glyphparts.lines.framing import Frame
+from glyphparts.lines.looks import Look, amended, choose
 from glyphparts.lines.refinement import ctc_gradient, refine
 from glyphparts.lines.samples import Sample
 from glyphparts.lines.words import LineWords
@@ -150,3 +153,71 @@ def test_each_character_is_placed_at_its_middle_unless_it_shares_its_span():
 def test_right_to_left_text_is_turned_round_but_not_its_numbers(seen, written):
     seen, written = (x.translate(str.maketrans("ABCDEF", "אבגדהו")) for x in (seen, written))
     assert "".join(seen[i] for i in logical_order(seen)) == written
+
+
+def band_of(count, middles, width):
+    """Characters `width` steps wide, at some places in steps."""
+    band = np.zeros((count, strip.BAND_VALUES), np.float32)
+    offsets = np.subtract.outer(middles, np.arange(count) + 0.5)
+    band[:, strip.OFFSET] = offsets[np.abs(offsets).argmin(axis=0), np.arange(count)]
+    band[:, strip.OFFSET] *= strip.STEP / strip.HEIGHT
+    band[:, strip.INSIDE], band[:, strip.LOG_WIDTH] = 5, math.log(width * strip.STEP / strip.HEIGHT)
+    return band
+
+
+PLANTED = Decoder(LineWords.of(["", " ", *"abcd"], np.eye(6)), (), lambda label: True)
+
+
+def look_at(*steps, band=None):
+    """Each step has a label, or the probabilities of several."""
+    shares = [each if isinstance(each, dict) else {each: 1} for each in steps]
+    parts = np.log([[each.get(x, 1e-6) for x in ["", " ", *"abcd"]] for each in shares], dtype="f")
+    decoded = PLANTED(parts, band)
+    frame = Frame.of_box(0, 0, 9, 9)._replace(width=len(steps) * strip.STEP)
+    return Look(frame, None, band, None, decoded, "".join(x.label for x in decoded.characters))
+
+
+def test_a_faint_character_is_read_only_where_the_band_has_a_middle():
+    steps = "", "a", "", "", {"": 0.75, "b": 0.25}, "", "", "c", ""
+    assert look_at(*steps, band=band_of(9, [1.6, 4.6, 7.6], 3)).text == "abc"
+    assert look_at(*steps, band=band_of(9, [1.6, 7.6], 3)).text == "ac"
+
+
+def test_two_readings_of_one_wide_character_are_one_doubtful_character():
+    steps = "", "", "a", {"b": 0.9, "a": 0.1}, "", ""
+    assert look_at(*steps, band=band_of(6, [2.6, 3.6], 1)).text == "ab"
+    (found,) = look_at(*steps, band=band_of(6, [3.1], 5)).decoded.characters
+    assert (found.label, found.rivals[0][0]) == ("a", "b")
+    assert found.confidence == pytest.approx(0.55, abs=0.01)
+
+
+def test_looks_that_each_have_a_mistake_agree_on_the_right_text():
+    def mistaken(place, label):
+        steps = [step for each in "abcd" for step in (each, "")]
+        steps[2 * place] = {label: 0.7, steps[2 * place]: 0.3}
+        return look_at(*steps)
+
+    looks = [mistaken(0, "d"), mistaken(1, ""), mistaken(3, "a")]
+    assert [each.text for each in looks] == ["dbcd", "acd", "abca"]
+    verdict = amended(first := choose(looks), looks)
+    assert [(x.label, x.step) for x in verdict.characters] == list(
+        zip("abcd", (0, 2, 4, 6), strict=True)
+    )
+    assert verdict.evidence > first.evidence
+
+
+def test_what_is_learned_of_an_accent_serves_a_letter_that_was_not_seen_with_it():
+    rng = np.random.default_rng(0)
+    shapes = dict(zip("aáeéoó", np.eye(5)[[1, 1, 2, 2, 3, 3]], strict=True)) | {"": np.eye(5)[0]}
+    first = LineWords.of(list(shapes), 9 * np.array(list(shapes.values())))
+    shapes |= {each: shapes[each] + 0.5 * np.eye(5)[4] for each in "áéó"}
+
+    def sample(text):
+        parts = [shapes[step] for label in text for step in (label, "")]
+        return Sample(text, np.float16(parts + rng.normal(0, 0.03, (len(parts), 5))), None)
+
+    samples = [sample(rng.choice(list("aáeé"), 4).tolist()) for _ in range(240)]
+    words = refine(first, 0, samples, 5, 0, map, lambda steps: None)
+    plain, accented = words.scores(np.float32([shapes["o"], shapes["ó"]]))
+    assert accented[5] > accented[4] + 1
+    assert plain[4] > plain[5]

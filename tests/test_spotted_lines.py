@@ -186,7 +186,15 @@ def test_any_boxes_at_all_are_linked_without_loss(seed, count):
 
 @pytest.mark.parametrize(
     ("text", "alike"),
-    [("ローマ", "ロ口"), ("入口", "ロ口"), ("一番", "一ー"), ("コーヒー", "一ー"), ("2010", "0O")],
+    [
+        ("ローマ", "ロ口"),
+        ("入口", "ロ口"),
+        ("一番", "一ー"),
+        ("コーヒー", "一ー"),
+        ("2010", "0O"),
+        ("いい", "ぃい"),
+        ("-X1", "−-"),
+    ],
 )
 def test_look_alikes_take_their_neighbours_script(text, alike):
     options = [[(each, 0.0) for each in (alike if c in alike else c)] for c in text]
