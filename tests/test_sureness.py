@@ -93,6 +93,20 @@ def test_spot_and_regions_keep_the_stretches_that_match(sans_font):
     assert glyphparts.spot(image, pattern=r"\d+\.\d+", regions=regions).text == "59.90\n"
 
 
+def test_a_large_match_comes_before_small_print(sans_font):
+    image = Image.new("RGB", (420, 200), "white")
+    image.paste(line(sans_font, "1200", 18), (20, 10))
+    image.paste(line(sans_font, "5372", 90), (60, 70))
+    assert glyphparts.spot(image, pattern=r"\d+").text == "5372\n1200"
+
+
+def test_a_template_puts_no_letter_into_a_pattern_of_digits(sans_font, quick, tmp_path):
+    model = glyphparts.teach(sans_font, chars="0123456789OlB", config=quick, out=tmp_path / "m")
+    found = glyphparts.spot(page(sans_font, "41O75", "2l834", "5927"), model, pattern=r"\d+")
+    assert "5927" in found.text
+    assert re.fullmatch(r"[\d\n]+", found.text)
+
+
 @pytest.mark.parametrize("text", ["-1250", "€45", "12U4"])
 def test_ink_that_was_not_taught_is_marked_and_doubted(digits_model, sans_font, text):
     for read in (glyphparts.read, glyphparts.spot):

@@ -24,7 +24,7 @@ from glyphparts.spotting.linking import linked
 from glyphparts.spotting.merging import merged
 from glyphparts.spotting.order import in_reading_order
 from glyphparts.spotting.pyramid import Pyramid
-from glyphparts.spotting.quads import angle_of, corners_of, quads_of_characters
+from glyphparts.spotting.quads import angle_of, corners_of, longest_sides, quads_of_characters
 from glyphparts.spotting.sightings import RibbonReader, Sighting, is_stroke, outline_of
 from glyphparts.spotting.types import Detection, SpotOptions, Spotted, Stopwatch
 from glyphparts.storage.model_file import Model, read_model
@@ -72,7 +72,7 @@ class SceneReader:
     def read(self, image: Pixels, grammar: Grammar | None = None) -> tuple[list[Line], Spotted]:
         """The lines in reading order, and what finding them took.
 
-        With a grammar, the stretches that it allows, the likeliest first.
+        With a grammar, the stretches that it allows, the largest and surest first.
         """
         watch = Stopwatch()
         if self.lines is None:
@@ -149,7 +149,9 @@ class SceneReader:
             for each in sightings
             for stretch in self.lines.stretches(each.reading, grammar)
         ]
-        return [each.line for each in self._fit(pyramid, found)]
+        # Templates may prefer another character, of which the grammar knows nothing.
+        fitted = zip(self._fit(pyramid, found), found, strict=True)
+        return [x.line if grammar.allows(x.line.text) else read for x, read in fitted]
 
     def _lone(self, detection: Detection) -> Fitted:
         confidence = round(float(detection.confidence), 4)
@@ -178,7 +180,12 @@ def _is_taught_font(agreements: np.ndarray) -> bool:
 
 def _matching(lone: list[Line], grammar: Grammar, stretches: Iterable[Line] = ()) -> list[Line]:
     found = [*stretches, *(each for each in lone if grammar.allows(each.text))]
-    return sorted(found, key=lambda each: -each.confidence)
+    return sorted(found, key=lambda each: -each.confidence * _height(each))
+
+
+def _height(line: Line) -> float:
+    """What people photograph is large, whereas the small print beside it is often surer."""
+    return float(np.median(longest_sides(quads_of_characters(line.characters))))
 
 
 def _believed(line: Line, sighting: Sighting) -> Line:
