@@ -79,7 +79,7 @@ def joined_table(bench: Bench) -> Table:
         with result.optional():
             font, rng = bench.font(file), np.random.default_rng(0)
             words = _words(language)
-            taught = glyphparts.teach(font, charset=name, out=bench.scratch / "joined.model")
+            taught = glyphparts.teach(font, out=bench.scratch / "joined.model")
             truth = [" ".join(rng.choice(words, count)) for count in rng.integers(1, 5, _LINES)]
             result.add(name, len(taught.classes), *score_drawn(taught, font, truth, rng))
     return result

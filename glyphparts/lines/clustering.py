@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from glyphparts.fonts.scripts import script_of, shaped_scripts
 from glyphparts.glyph import Floats
 from glyphparts.lines.alignment import BLANK, FREE
 from glyphparts.lines.samples import Sample
@@ -62,9 +63,10 @@ def first_words(
 
 def recognising(pretrained: LineWords, parts: dict[str, Floats]) -> LineWords:
     """Without the words of labels that are drawn as something else, as in a cipher."""
+    shaped = shaped_scripts(parts.keys() - {BLANK_LABEL})
 
     def recognises(row: int, label: str) -> bool:
-        if label not in parts:
+        if label not in parts or script_of(label) in shaped:  # which have no exact middles
             return True
         scores = pretrained.scores(parts[label][:32])
         return bool(np.mean(scores[:, row] > scores.max(axis=1) - 3) >= _RECOGNISED)

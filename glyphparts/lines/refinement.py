@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from glyphparts.fonts.scripts import script_of, shaped_scripts
 from glyphparts.glyph import Floats, Indices
 from glyphparts.lines.ctc import add_posteriors
 from glyphparts.lines.samples import Sample
@@ -21,6 +23,7 @@ _SHRINKAGE = 0.3
 _RATE = 5.0
 _PIECES = 64
 _PULL = 0.005  # of the way back to the first words, at each step: a few faces must not undo many
+SLACK = 0.0003  # a pull that lets the samples decide
 
 Gradient = tuple[Indices, Floats]  # some words' rows, and (rows, D + 1) with the biases last
 
@@ -63,6 +66,10 @@ def refine(
     pieces = np.zeros((uses.shape[1], values.shape[1]), np.float32)
     shared = pieces, np.zeros_like(pieces), np.zeros(len(pieces), np.float32)
 
+    # The network knows joined and marked letters least well, so their first words count for little.
+    shaped = shaped_scripts(names[1:].tolist())
+    pulls = np.array([SLACK if script_of(x) in shaped else pull for x in words.labels.tolist()])
+
     def differentiate(lines: Indices) -> Gradient:
         competing = np.full(len(names), len(names) <= _ALL_COMPETE)
         competing[0] = True
@@ -78,9 +85,9 @@ def refine(
     for step, shares in enumerate(order[: steps * _SHARES * size].reshape(-1, _SHARES, size)):
         pace = min(1.0, 2 * (1 - step / steps))
         for rows, gradient in list(spread(differentiate, shares)):
-            _descend(values, first, squares, rows, gradient, fixed, _RATE * pace, pull * pace)
+            _descend(values, first, squares, rows, gradient, fixed, pace, pulls)
             summed, every = uses[rows].T @ gradient, np.arange(len(pieces))
-            _descend(*shared, every, summed, 0, _RATE * pace, pull * pace)
+            _descend(*shared, every, summed, 0, pace, np.full(len(pieces), pull))
         advance(1)
     values += uses @ pieces
     vectors = values[:, :-1] @ whiten.T
@@ -171,8 +178,8 @@ def _descend(
     rows: Indices,
     gradient: Floats,
     fixed: int,
-    rate: float,
-    pull: float,
+    pace: float,
+    pulls: NDArray[np.float64],
 ) -> None:
     """AdaGrad with one scale for each word, so that a rare label learns from its few lines."""
     for i, row in enumerate(rows):
@@ -182,6 +189,6 @@ def _descend(
         for each in gradient[i]:
             square += each * each
         squares[row] += square
-        size = np.float32(rate / np.sqrt(squares[row] + 1))
+        size, pull = np.float32(_RATE * pace / np.sqrt(squares[row] + 1)), pace * pulls[row]
         for d in range(values.shape[1]):
             values[row, d] -= size * gradient[i, d] + pull * (values[row, d] - first[row, d])

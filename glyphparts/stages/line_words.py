@@ -55,7 +55,7 @@ SAMPLES = pa.schema(
 )
 _CHARACTERS_PER_SHARD = 1500
 _SHAPED_EM, _SHAPED_LENGTH = 44, 7  # pixels, and about the least characters of a usual text
-_SHAPED_SHARE = 1.5
+_SHAPED_SHARE = 3.0
 _RARITY = 2.0  # in log odds, of an extra character; our pretraining shows rare ones too often
 _REPLAYED = 0.5  # of the characters that a base's classes would get if they were taught now
 

@@ -21,7 +21,7 @@ _KINDS = {
 }
 _SIGNS = ".,:-()!?،؟।"
 _LAST_LETTERS = "ىةءๆฯ"  # which only end a word
-_USUAL = 8  # times as often as another letter
+_USUAL = 24  # times as often as another letter
 
 
 class Syllables:

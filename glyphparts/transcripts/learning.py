@@ -8,7 +8,7 @@ import numpy as np
 
 from glyphparts.lines.alignment import BLANK, FREE
 from glyphparts.lines.clustering import first_words, parts_by_label
-from glyphparts.lines.refinement import refine
+from glyphparts.lines.refinement import SLACK, refine
 from glyphparts.lines.results import UNKNOWN
 from glyphparts.lines.samples import Sample
 from glyphparts.lines.words import BLANK_LABEL, LineWords
@@ -20,7 +20,6 @@ _BACKGROUND_LAG = 2.0  # in log odds
 _FLAT_START_ROUNDS = 4
 _CLUSTERED_VIEWS = 3  # of each line
 _WORDS_PER_LABEL, _PASSES = 1, 3
-_PULL = 0.0005  # far less than for a font, as these are the very lines that are to be read
 _REPLAYED = 0.5  # generated characters for each real one
 
 Views = Sequence[Sample]  # of one line
@@ -62,7 +61,7 @@ class Learner:
             )
         real = list(chain.from_iterable(lines))
         samples = real + self._replayed(sum(len(each.labels) for each in real))
-        return refine(words, self.fixed, samples, _PASSES, self.seed, map, lambda _: None, _PULL)
+        return refine(words, self.fixed, samples, _PASSES, self.seed, map, lambda _: None, SLACK)
 
     def _own_words(self, labels: set[str]) -> LineWords:
         return self.pretrained[np.isin(self.pretrained.labels, list(labels))]
