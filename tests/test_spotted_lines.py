@@ -117,7 +117,7 @@ def test_text_that_a_browser_draws_is_read(bundled, sans_font, serif_font):
             page.evaluate(load, base64.b64encode(font.read_bytes()).decode())
             read = bundled(page.screenshot()).text.split("\n")
             right, total = right + sum(each in read for each in texts), total + len(texts)
-    assert right >= 0.8 * total
+    assert right >= 0.9 * total
 
 
 def test_a_bent_core_gives_a_ribbon_along_it_and_a_broken_one_is_joined():

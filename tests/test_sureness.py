@@ -118,7 +118,7 @@ def test_ink_that_was_not_taught_is_marked_and_doubted(digits_model, sans_font, 
 def test_a_crop_of_an_untaught_character_is_doubted(digits_model, sans_font):
     crops = [line(sans_font, each) for each in "UEHЖ0378"]
     sure = [
-        each.label for each in glyphparts.classify(crops, digits_model) if each.confidence > 0.8
+        each.label for each in glyphparts.classify(crops, digits_model) if each.confidence > 0.9
     ]
     assert sure == list("0378")
 

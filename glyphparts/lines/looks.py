@@ -83,7 +83,8 @@ def amended(verdict: Verdict, looks: Sequence[Look]) -> Verdict:
         return verdict
 
     def scores(columns: list[int]) -> list[float]:
-        return [log_probability(x.decoded.probabilities, np.int32(columns)) for x in looks]
+        labels = np.array(columns, np.int32)
+        return [log_probability(each.decoded.probabilities, labels) for each in looks]
 
     columns = best.decoded.columns.tolist()
     now = scores(columns)

@@ -86,7 +86,7 @@ def refine(
         pace = min(1.0, 2 * (1 - step / steps))
         for rows, gradient in list(spread(differentiate, shares)):
             _descend(values, first, squares, rows, gradient, fixed, pace, pulls)
-            summed, every = uses[rows].T @ gradient, np.arange(len(pieces))
+            summed, every = uses[rows].T @ gradient, np.arange(len(pieces), dtype=np.int32)
             _descend(*shared, every, summed, 0, pace, np.full(len(pieces), pull))
         advance(1)
     values += uses @ pieces
