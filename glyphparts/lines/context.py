@@ -128,7 +128,7 @@ def _step(state: State, label: str) -> tuple[float, State]:
     if last in _FIRST_STEMS and label.islower() and distance == 0:
         # Words begin "lo" and "It", seldom "Io" or "lt".
         cost += 1.5 * ((label in "aeiouy") != (last == "l"))
-    cost += 1.0 * (last == "l" and distance > 0)
+    cost += 2.5 * (last == "l" and distance > 0)
     return cost, (label if label in _FIRST_STEMS and distance > 1 else kind, 0)
 
 
@@ -141,4 +141,5 @@ def _change(last: str, kind: str) -> float:
     scripts, _, cases = zip(last.partition(" "), kind.partition(" "), strict=True)
     if scripts[0] == scripts[1]:
         return 0.0 if "capital" in cases else 3.0
-    return 6.0 if all(cases) else 3.0  # two alphabets in one word are rarer than a digit in it
+    # Two alphabets in one word are rarer than a digit in it, and Japanese has no spaces.
+    return 6.0 if {"digits", *_JAPANESE}.isdisjoint(scripts) else 3.0

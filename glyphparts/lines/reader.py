@@ -23,10 +23,10 @@ from glyphparts.storage.model_file import Model
 
 _SURE = 0.5  # after a further look, at which no more are taken
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
-_USUAL_LENGTH = 7
+_USUAL_LENGTH = 20
 _MARKED = 1.6  # how much higher a line may be for its marks
 # The stretch and the margin of each further look.
-_FURTHER_LOOKS = ((1.0, 0.09), (1.25, 0.05), (0.85, 0.14))
+_FURTHER_LOOKS = ((1.25, 0.09), (1.0, 0.05), (0.85, 0.14))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
