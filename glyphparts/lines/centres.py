@@ -7,21 +7,27 @@ import math
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats
 from glyphparts.lines.alignment import BLANK
 from glyphparts.lines.strip import HEIGHT, INSIDE, LOG_WIDTH, OFFSET, STEP
 from glyphparts.runtime.kernels import kernel
 
-# In log odds: against a blank at a middle, and against unknown ink between two middles
+Flags = NDArray[np.bool_]
+
+# In log odds: for a letter at a middle, and against unknown ink between two middles
 _AT_MIDDLE, _OFF_MIDDLE = 2.0, 4.0
 _OVERLAP = 0.5  # of their usual distance, within which two characters are one
 _FOUND = 0.4  # a blank's probability, below which a character is read there anyway
 
 
 @kernel()
-def heed_centres(probabilities: Floats, band: Floats, unknown: int) -> None:
-    """Change (T, C) probabilities by (T, BAND_VALUES). `unknown` is the column of unknown ink."""
+def heed_centres(probabilities: Floats, band: Floats, is_letter: Flags, unknown: int) -> None:
+    """Change (T, C) probabilities by (T, BAND_VALUES). `unknown` is the column of unknown ink.
+
+    Only letters and digits gain, as any streak of the background has a middle like a dash's.
+    """
     steps = len(band)
     distances = np.full(steps, 2.0)
     for t in range(steps - 1):
@@ -35,11 +41,12 @@ def heed_centres(probabilities: Floats, band: Floats, unknown: int) -> None:
                 inkiest = near
         is_inside = band[t, INSIDE] > 0 and band[t + 1, INSIDE] > 0
         if is_inside and probabilities[inkiest, BLANK] > _FOUND:
-            _discount(probabilities, inkiest, BLANK, _AT_MIDDLE)
-            _discount(probabilities, inkiest, unknown, _AT_MIDDLE)
+            _favour(probabilities[inkiest], is_letter)
     for t in range(steps):
         if distances[t] > 1 and probabilities[t, unknown] > 1e-4:
-            _discount(probabilities, t, unknown, _OFF_MIDDLE * (distances[t] - 1))
+            lost = probabilities[t, unknown] * (1 - np.exp(_OFF_MIDDLE * (1 - distances[t])))
+            probabilities[t, unknown] -= lost
+            probabilities[t, BLANK] += lost
 
 
 def merge_doubles(probabilities: Floats, band: Floats, peaks: list[int]) -> bool:
@@ -57,8 +64,10 @@ def merge_doubles(probabilities: Floats, band: Floats, peaks: list[int]) -> bool
 
 
 @kernel()
-def _discount(probabilities: Floats, step: int, column: int, log_odds: float) -> None:
-    lost = probabilities[step, column] * (1 - np.exp(-log_odds))
-    probabilities[step, column] -= lost
-    for each in range(probabilities.shape[1]):
-        probabilities[step, each] /= 1 - lost
+def _favour(probabilities: Floats, is_letter: Flags) -> None:
+    total = 0.0
+    for column in range(len(probabilities)):
+        probabilities[column] *= np.exp(_AT_MIDDLE) if is_letter[column] else 1.0
+        total += probabilities[column]
+    for column in range(len(probabilities)):
+        probabilities[column] /= total

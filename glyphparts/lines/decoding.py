@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glyphparts.fonts.scripts import script_of, shaped_scripts
+from glyphparts.fonts.scripts import is_mark, script_of, shaped_scripts
 from glyphparts.glyph import CharacterClass, Floats, Indices
 from glyphparts.lines.alignment import BLANK
 from glyphparts.lines.centres import heed_centres, merge_doubles
@@ -81,6 +81,7 @@ class Decoder:
         self.labels = [label for each in self.columns[UNKNOWN_COLUMN + 1 :] for label in each]
         shaped = shaped_scripts(self.labels)
         self._needs_room = [x[0] != SPACE and script_of(x[0]) not in shaped for x in self.columns]
+        self._is_letter = np.array([x[0].isalnum() or is_mark(x[0] or SPACE) for x in self.columns])
         self._initials = [each[0][:1] for each in self.columns]
         words = replace(words, biases=words.biases - np.float32(_BARRED) * np.array(barred))
         # A word that never wins, so that the column of unknown ink has one.
@@ -95,7 +96,7 @@ class Decoder:
         """The `band` is given if the network marks each character at its middle."""
         probabilities = self._probabilities(parts)
         if band is not None:
-            heed_centres(probabilities, band, UNKNOWN_COLUMN)
+            heed_centres(probabilities, band, self._is_letter, UNKNOWN_COLUMN)
         runs = _runs(probabilities)
         peaks = [each.peak for each in runs if self._needs_room[each.column]]
         if band is not None and merge_doubles(probabilities, band, peaks):

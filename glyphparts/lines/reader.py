@@ -23,10 +23,12 @@ from glyphparts.storage.model_file import Model
 
 _SURE = 0.5  # after a further look, at which no more are taken
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
-_USUAL_LENGTH = 20
+_USUAL_LENGTH, _LONG = 7, 20  # characters
 _MARKED = 1.6  # how much higher a line may be for its marks
 # The stretch and the margin of each further look.
-_FURTHER_LOOKS = ((1.25, 0.09), (1.0, 0.05), (0.85, 0.14))
+_FURTHER_LOOKS = ((1.0, 0.09), (1.25, 0.05), (0.85, 0.14))
+# A long line that is well framed mostly errs in narrow letters, such as ll, which need more width.
+_WIDER_FIRST = ((1.25, 0.09), (1.0, 0.05), (0.85, 0.14))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -76,7 +78,9 @@ class LineReader:
             width = min(whole_steps(widening * frame.width), MAX_STRIP_WIDTH)
             looks = [self._look(image, first._replace(width=width))]
         verdict = choose(looks)
-        for stretch, margin in _FURTHER_LOOKS[: self._network.further_looks]:
+        is_long = len(looks[0].text) > _LONG and looks[0].fill > _WELL_FRAMED
+        further = _WIDER_FIRST if is_long else _FURTHER_LOOKS
+        for stretch, margin in further[: self._network.further_looks]:
             # From the first straightened look that the text fills, so that errors do not add up.
             seen = [each for each in looks if each.band] or looks
             source = next((each for each in seen[1:] if each.fill > STRAIGHTENED), seen[-1])
@@ -165,7 +169,7 @@ class LineReader:
 
     def _is_settled(self, looks: list[Look], evidence: float) -> bool:
         # Some character of a long line is always in doubt, and another look would only move it.
-        share = min(_USUAL_LENGTH / max(len(looks[-1].text), 1), 1)
+        share = min((_USUAL_LENGTH if looks[1:] else _LONG) / max(len(looks[-1].text), 1), 1)
         confidence = self._calibration(evidence) ** share
         if len(looks) == 1:
             return bool(confidence > self._network.sure and looks[0].fill > _WELL_FRAMED)

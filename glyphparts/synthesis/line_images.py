@@ -79,6 +79,8 @@ def photograph(
         ink = np.maximum(ink, _neighbours(other, x, y, length, text_pixels, dice))
     for _ in range(dice.randint(0, 5) * conditions.display):
         ink = np.maximum(ink, _annunciator(other, x, y, length, text_pixels, dice))
+    if dice.chance(0.08 * harshness):
+        ink = np.maximum(ink, _streak(x, y, text_pixels, dice))
     roomy = text_pixels > 3.2 * conditions.fewest_pixels
     if conditions.overlaid:
         image = _overlaid(ink, text_pixels, dice)
@@ -232,6 +234,13 @@ def _annunciator(
     if dice.chance(0.3):
         across, down = dice.around(0.6 * length + 1), 0.52 + scale / 2 + dice.uniform(0, 0.2)
     return _placed(ink, x - across, y - down, len(ink) / scale, ink.shape[1] / 2, pixels)
+
+
+def _streak(x: Floats, y: Floats, pixels: float, dice: Dice) -> Floats:
+    """A wire or an edge right across the picture, which is no dash where it passes the ends."""
+    level = dice.around(0.7) + dice.around(0.05) * x
+    inside = (dice.uniform(0.015, 0.06) - np.abs(y - level)) * pixels
+    return cast(Floats, np.clip(0.5 + inside, 0, 1) * np.float32(dice.uniform(0.3, 1)))
 
 
 def _ruled(line: SetLine, dice: Dice) -> Pixels:
