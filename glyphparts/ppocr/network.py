@@ -5,18 +5,28 @@ import numpy as np
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.lines.framing import Band, Frame
 from glyphparts.lines.network import OnnxNetwork, Steps, open_session, refusing_damage
-from glyphparts.lines.strip import HEIGHT, LOG_WIDTH, OFFSET, SLANT, STEP, resize, to_grey
+from glyphparts.lines.strip import (
+    HEIGHT,
+    LOG_WIDTH,
+    OFFSET,
+    SLANT,
+    STEP,
+    resize,
+    to_grey,
+    whole_steps,
+)
 from glyphparts.lines.words import LineWords
 from glyphparts.storage.model_file import Section
 
 _ROWS, _STRIDE = 48, 8  # pixels of its strip, and for each of its steps
 _PADDING = 16  # it was trained with grey after every line
-_STRETCH = 1.5  # of its strip's width, over ours
+# Widths of our strip, and its own over them. It does not need short lines widened as ours are.
+_STRETCH = (128, 256), (1.25, 1.5)
 # The usual lengths of what enters its last layer, and of what its convolutions give
 _FINAL, _POOLED = 45.0, 11.0
 _OWN = np.float32(0.4)  # the weight of our own parts beside them
 _WELL_FRAMED, _STRAIGHT = 0.55, 0.2  # the band's height, and how far it strays, in strip heights
-_MARGIN = 0.16
+_MARGIN, _ENDS = 0.16, 5  # in heights, and in pixels of our strip
 
 
 class PaddleNetwork:
@@ -46,10 +56,17 @@ class PaddleNetwork:
         if band is None or band.presence < 0.5:
             return frame
         is_plain = band.height > _WELL_FRAMED and np.abs(band.curves[1:, 0]).sum() < _STRAIGHT
-        return frame if is_plain else band.tightened(frame, 1, _MARGIN)
+        if not is_plain:
+            return band.tightened(frame, 1, _MARGIN)
+        if frame.box:
+            return frame
+        # A detected line has room at its ends, where it would read a field's border as a bracket.
+        first, last = max(band.first - _ENDS, 0), min(band.last + _ENDS, frame.width)
+        ribbon = frame.between(first / frame.width, last / frame.width)
+        return Frame(ribbon, whole_steps(last - first))
 
     def look(self, image: Pixels, frame: Frame) -> Steps:
-        count = max(round(frame.width * _STRETCH / _STRIDE), 2)
+        count = max(round(frame.width * float(np.interp(frame.width, *_STRETCH)) / _STRIDE), 2)
         picture = frame._replace(width=count * _STRIDE).cut(image, _ROWS)
         strip = resize(to_grey(picture), 2 * count * STEP)
         own, seen = self._own.describe(strip)
