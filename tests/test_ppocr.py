@@ -85,12 +85,12 @@ def test_the_cut_network_and_its_words_give_the_whole_networks_answer(tmp_path, 
     found = files.find_files(str(tmp_path))
     own = read_model(PACKAGED_NETWORK).sections["line-network"]
     network = open_network({**own, **import_recogniser(found.recogniser, found.characters)})
-    image = RNG.integers(256, size=(48, 192, 3), dtype=np.uint8)
-    scores = network.words().scores(network.look(image, Frame.of_box(0, 0, 192, 48)).parts)
+    image = RNG.integers(256, size=(48, 384, 3), dtype=np.uint8)
+    scores = network.words().scores(network.look(image, Frame.of_box(0, 0, 384, 48)).parts)
     planes = np.pad(image[..., ::-1] / 127.5 - 1, ((0, 0), (0, 16), (0, 0))).transpose(2, 0, 1)
     (whole,) = open_session(path.read_bytes()).run(None, {"x": planes[None].astype("f")})[0]
     shares = np.exp(scores - scores.max(axis=1, keepdims=True))
-    np.testing.assert_allclose(shares / shares.sum(axis=1, keepdims=True), whole[:24], atol=0.02)
+    np.testing.assert_allclose(shares / shares.sum(axis=1, keepdims=True), whole[:48], atol=0.02)
     assert network.words().labels.tolist() == ["", *LABELS, " "]
 
 
