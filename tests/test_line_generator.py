@@ -9,7 +9,8 @@ from PIL import ImageFont
 from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.lines.samples import TEACHING_MIX, generate_lines
 from glyphparts.synthesis.dice import Dice
-from glyphparts.synthesis.line_images import Conditions, photograph
+from glyphparts.synthesis.line_images import photograph
+from glyphparts.synthesis.line_staging import Conditions
 from glyphparts.synthesis.line_view import choose_view
 from glyphparts.synthesis.made_up_text import MadeUpText
 from glyphparts.synthesis.segments import SEGMENT_LABELS, segment_face

@@ -10,7 +10,7 @@ import numpy as np
 from glyphparts.glyph import Floats, Pixels
 from glyphparts.lines.strip import LEAST_BAND
 from glyphparts.synthesis.dice import Dice
-from glyphparts.synthesis.line_images import as_blocks, as_dots
+from glyphparts.synthesis.line_styles import as_blocks, as_dots
 from glyphparts.synthesis.line_view import View
 from glyphparts.synthesis.typesetting import SPACE, Copy, SetLine, set_line
 

@@ -6,16 +6,9 @@ from dataclasses import dataclass, replace
 from glyphparts.fonts.scripts import shaped_scripts
 from glyphparts.lines.strip import SHAPED_STRETCH, resize
 from glyphparts.synthesis.dice import Dice
-from glyphparts.synthesis.line_images import (
-    Conditions,
-    LineImage,
-    as_blocks,
-    as_dots,
-    photograph,
-    screenshot,
-    shrunk,
-    with_small_ending,
-)
+from glyphparts.synthesis.line_images import LineImage, photograph, screenshot
+from glyphparts.synthesis.line_staging import Conditions
+from glyphparts.synthesis.line_styles import as_blocks, as_dots, shrunk, with_small_ending
 from glyphparts.synthesis.typesetting import SPACE, SetLine, Typeface, set_line
 
 _EM, _FINE = 44, 3
@@ -108,9 +101,11 @@ class LineGenerator:
             )
         cut = self._cut(line) if not joined and dice.chance(0.12) else (0, 0)
         small = 0.4 if conditions.display else 0.08
-        if len(text) > 3 and text[-1].isdigit() and not joined and dice.chance(small):
-            line = with_small_ending(line, 1, dice.uniform(0.5 - 0.13 * conditions.display, 0.8))
         other, self._previous = self._previous or line, line
+        if len(text) > 3 and text[-1].isdigit() and not joined and dice.chance(small):
+            scale = dice.uniform(0.5 - 0.17 * conditions.display, 0.8)
+            has_unit = conditions.display and scale < 0.6 and dice.chance(0.5)
+            line = with_small_ending(line, scale, other.ink if has_unit else None)
         return photograph(line, other, cut, conditions, dice)
 
     def _tracking(self, letterspaced: float) -> float:

@@ -12,7 +12,7 @@ from glyphparts.glyph import Floats, Pixels
 from glyphparts.synthesis.blocks import Block
 from glyphparts.synthesis.crops.canvas import random_fields, texture
 from glyphparts.synthesis.dice import Dice
-from glyphparts.synthesis.line_images import compressed
+from glyphparts.synthesis.line_camera import compressed
 from glyphparts.synthesis.scenery import any_colour, make_scenery
 from glyphparts.synthesis.scenes.camera import warp
 from glyphparts.synthesis.scenes.layouts import Matrix, pose

@@ -233,13 +233,13 @@ def writings() -> tuple[Writing, ...]:
     hindi = partial(_listed, "hi", devanagari)
     keys = latin + string.digits * 2 + _PUNCTUATION + string.punctuation
     return (
-        Writing("english", 0.36, latin, _words("en", lower, lower, 0.06), latin, cased=True),
-        Writing("screens", 0.18, "", _on_screen, latin + "$%/", 1.1),
+        Writing("english", 0.38, latin, _words("en", lower, lower, 0.06), latin, cased=True),
+        Writing("screens", 0.21, "", _on_screen, latin + "$%/", 1.1),
         Writing("accented", 0.07, _ACCENTED, _accented, "éüñçÉ", 1.15, cased=True),
         Writing("numbers", 0.08, "", number, string.digits),
         Writing("codes", 0.07, "", code, "AZ09"),
         Writing("keys", 0.045, "", partial(_random, keys), latin + "@{~", 1.15),
-        Writing("segments", 0.08, "", _segments, ""),
+        Writing("segments", 0.09, "", _segments, ""),
         Writing("greek", 0.015, _GREEK, _words("el", _GREEK, _GREEK), "αάςΩ", 1.15, cased=True),
         Writing("polytonic", 0.055, _POLYTONIC, _polytonic, "ἀἔῷῆ", 1.7, cased=True),
         Writing("cyrillic", 0.03, cyrillic, _words("ru uk", cyrillic, cyrillic), "жяЖ", cased=True),
@@ -247,7 +247,7 @@ def writings() -> tuple[Writing, ...]:
         Writing("arabic", 0.03, arabic, _words("ar", arabic, arabic, 0.05), arabic, 1.7, True),
         Writing("thai", 0.065, thai, _thai, "กขฮิ่", 1.9, True),
         Writing("devanagari", 0.07, devanagari, hindi, "कि", 1.8, True),
-        Writing("japanese", 0.09, _KANA + kanji, japanese, "あア語", 1.8, spaced=False),
+        Writing("japanese", 0.11, _KANA + kanji, japanese, "あア語", 1.8, spaced=False),
         Writing("hangul", 0.016, hangul, _words("ko", hangul, hangul, 0.4), "한글", 1.7),
         Writing("symbols", 0.012, _SYMBOLS, partial(_random, _SYMBOLS), "☀☂♞▲→", 1.5),
         Writing("icons", 0.014, _ICONS, partial(_random, _ICONS), _ICONS[::40], 2.0),

@@ -38,6 +38,7 @@ class TrainingFace:
     family: str
     coverage: str  # of the pretraining classes
     weight: float = 1.0  # beside the other Latin faces
+    for_screens: bool = False
 
 
 class FaceAssessor:
@@ -65,7 +66,10 @@ class FaceAssessor:
 
         coverage = "".join(filter(is_usable, sorted(self._wanted.intersection(face.coverage))))
         key = family_key(face.family)
-        return TrainingFace(str(face.path), face.index, key, coverage, self._weight(face))
+        on_screens = matches_family(face.family, self._settings.screen_families)
+        return TrainingFace(
+            str(face.path), face.index, key, coverage, self._weight(face), on_screens
+        )
 
     def _read_specimen(self, face: Face) -> set[str]:
         labels = [each for each in "".join(_SPECIMENS.values()) if each in face.coverage]

@@ -17,6 +17,7 @@ class PretrainingSettings:
     # Shell patterns of families whose faces are drawn far more often, and less often
     common_families: tuple[str, ...] = ()
     rare_families: tuple[str, ...] = ()
+    screen_families: tuple[str, ...] = ()  # and of those in which most screen text is drawn
 
     @property
     def goals(self) -> dict[str, int]:

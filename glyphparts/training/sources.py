@@ -29,6 +29,7 @@ _MIXES = {
     "japanese": Mix(screens=0.2, prints=0.1, dots=0.01, overlays=0.25, blocky=0.7, loose=0.1),
     "codes": Mix(dots=0.05, loose=0.5),
 }
+_SCREEN_LEADS = {"screens": 20, "numbers": 4, "keys": 4}  # of the faces that are for screens
 _LATIN, _OTHER = Mix(), Mix(screens=0.2, prints=0.15, dots=0.01, loose=0.12)
 
 
@@ -108,8 +109,8 @@ def _choices(
     able = [face for face in faces if all(each in face.coverage for each in probe)]
     sizes = Counter(face.family for face in able)
     # What is common in Latin says nothing of another script's faces.
-    power = 1.7 if writing.name == "screens" else is_latin(probe)
-    weights = [face.weight**power for face in able]
+    lead = _SCREEN_LEADS.get(writing.name, 1)
+    weights = [face.weight ** is_latin(probe) * lead**face.for_screens for face in able]
     shares = (
         weight / sizes[face.family] ** 0.6 for weight, face in zip(weights, able, strict=True)
     )
