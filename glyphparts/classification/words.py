@@ -25,13 +25,15 @@ from glyphparts.words.lexicon import SECTION, Lexicon
 from glyphparts.words.matching import match_words, softmax
 
 if TYPE_CHECKING:
+    from glyphparts.classification.second_opinion import SecondOpinion
     from glyphparts.lines.reader import LineReader
 
 SHORTLIST = 8
 _NO_CHARACTER = 0.9  # how sure of clutter it must be to give no answer
 _MAYBE_BARE = 0.15  # and how sure, to look whether the crop is bare paper
-_SURE = 0.5  # below this, a crop gets other views
-_RUNNER_UP = 0.15  # and above this, the second answer gets a closer look
+_SURE = 0.5
+_VIEWED, _DOUBTED = 0.5, 0.75  # below these, a crop gets other views, and the line network
+_RUNNER_UP = 0.15  # above this, the second answer gets a closer look
 _FEW_CLASSES = 40
 _UNUSUAL = 0.0003  # the share of junk from which a crop may be of an untaught character
 _BATCH = 256
@@ -107,14 +109,20 @@ class Recogniser:
             classes[filled] = np.where(answered, verdict.classes, -1)[:, :top]
             shares = answered * verdict.probability / total
             suspect = (shares[:, 0] > _SURE) & (verdict.not_a_character > _UNUSUAL)
-            for row in np.flatnonzero(suspect).tolist() if self._second_opinion else ():
-                assert self._second_opinion
-                shares[row] *= 1 - self._second_opinion.strangeness(batch[row])
+            for row in np.flatnonzero(suspect).tolist() if self._line_reader else ():
+                assert self._line_reader
+                shares[row] *= 1 - self._line_reader.strangeness(batch[row])
             confidence[filled] = shares[:, :top]
         return Ranking(classes, confidence)
 
     @cached_property
-    def _second_opinion(self) -> "LineReader | None":
+    def _second_opinion(self) -> "SecondOpinion":
+        from glyphparts.classification.second_opinion import SecondOpinion  # slow to import
+
+        return SecondOpinion(self._model, self._allowed)
+
+    @cached_property
+    def _line_reader(self) -> "LineReader | None":
         """Among a few classes, any shape is nearest to one. The line network knows others."""
         if self._allowed.sum() > _FEW_CLASSES or line_words.SECTION not in self._model.sections:
             return None
@@ -126,12 +134,11 @@ class Recogniser:
         )
 
     def _consider(self, images: Sequence[Pixels], top: int) -> Verdict:
-        """Judge each crop, and average the doubtful ones with other views of them."""
+        """Judge each crop, and take other views of the doubtful ones, and a second opinion."""
         cells = describe_crops(images)
         verdict = self.judge_cells(cells, top)
-        letters = self._letters[verdict.classes]
-        sureness = (verdict.probability * (letters == letters[:, :1])).sum(axis=1)
-        rows = np.flatnonzero((sureness < _SURE) & cells.reshape(len(cells), -1).any(axis=1))
+        is_inked = cells.reshape(len(cells), -1).any(axis=1)
+        rows = np.flatnonzero((self._sureness(verdict) < _VIEWED) & is_inked)
         if len(rows):
             views = describe_views([images[row] for row in rows.tolist()])
             more = self.judge_cells(views.reshape(-1, *CELL_SHAPE), top)
@@ -144,7 +151,19 @@ class Recogniser:
             verdict.classes[rows] = classes[:, :width]
             verdict.probability[rows] = shares[:, :width] / (1 + VIEWS)
             verdict.junk[rows] = junk / (1 + VIEWS)
+        total = verdict.probability.sum(axis=1) + verdict.junk[:, CLUTTER - 1]
+        rows = np.flatnonzero((self._sureness(verdict) < _DOUBTED * total) & is_inked)
+        if len(rows) and line_words.SECTION in self._model.sections:
+            verdict.classes[rows], verdict.probability[rows] = self._second_opinion(
+                [images[row] for row in rows.tolist()],
+                verdict.classes[rows],
+                verdict.probability[rows],
+            )
         return verdict
+
+    def _sureness(self, verdict: Verdict) -> Floats:
+        letters = self._letters[verdict.classes]
+        return np.asarray((verdict.probability * (letters == letters[:, :1])).sum(axis=1))
 
     def _settle_ties(self, images: Sequence[Pixels], verdict: Verdict) -> None:
         for row in np.flatnonzero((verdict.probability[:, 1:2] > _RUNNER_UP).any(axis=1)).tolist():

@@ -14,8 +14,10 @@ from glyphparts.lines.centres import heed_centres, merge_doubles
 from glyphparts.lines.context import extra_costs, likeliest, unlikely_spaces
 from glyphparts.lines.ctc import log_probability
 from glyphparts.lines.results import UNKNOWN
+from glyphparts.lines.spacing import Spacing
 from glyphparts.lines.words import BLANK_LABEL, LineWords
 from glyphparts.runtime.kernels import kernel
+from glyphparts.words.templates import Templates
 
 SPACE = " "
 SPACE_COLUMN, UNKNOWN_COLUMN = 1, 2
@@ -29,6 +31,7 @@ _NEGLIGIBLE = 14.0  # in log odds; most words are further behind, and cost no ex
 # which would add up along a line to far more doubt than there are mistakes.
 _SHARPNESS = 2.0
 _FLOOR = 1e-7  # so that a look can compare two texts that it finds wrong in some other place
+_PLAIN_GAP = 0.02  # the doubt about a space, below which nothing is measured
 _MANY_WORDS = 1000
 _PLAINLY_BLANK = 6.0  # in log odds
 
@@ -64,7 +67,11 @@ class Decoder:
     """Several threads may use one at once."""
 
     def __init__(
-        self, words: LineWords, classes: Sequence[CharacterClass], allows: Callable[[str], bool]
+        self,
+        words: LineWords,
+        classes: Sequence[CharacterClass],
+        allows: Callable[[str], bool],
+        templates: Templates | None = None,
     ) -> None:
         twins = {label: each.labels for each in classes for label in each.twins}
         twins |= {each.label: each.labels for each in classes}
@@ -79,6 +86,7 @@ class Decoder:
             owners.append(columns.setdefault(key, len(columns)))
         self.columns = list(columns)
         self.labels = [label for each in self.columns[UNKNOWN_COLUMN + 1 :] for label in each]
+        self._spacing = templates and Spacing(templates, classes, self.columns)
         shaped = shaped_scripts(self.labels)
         self._needs_room = [x[0] != SPACE and script_of(x[0]) not in shaped for x in self.columns]
         self._is_letter = np.array([x[0].isalnum() or is_mark(x[0] or SPACE) for x in self.columns])
@@ -101,6 +109,8 @@ class Decoder:
         peaks = [each.peak for each in runs if self._needs_room[each.column]]
         if band is not None and merge_doubles(probabilities, band, peaks):
             runs = _runs(probabilities)
+        if band is not None:
+            runs = self._measure_spaces(probabilities, runs, band)
         runs = self._mend_numbers(probabilities, runs)
         _ignore_spare_spaces(probabilities, runs)
         options = self._options(probabilities, runs)
@@ -126,6 +136,23 @@ class Decoder:
         probabilities[:, BLANK] = 1
         probabilities[inked] = _by_column(self._words.scores(parts[inked]), self._owners)
         return probabilities
+
+    def _measure_spaces(
+        self, probabilities: Floats, runs: list["_Run"], band: Floats
+    ) -> list["_Run"]:
+        """Let the distances between characters decide doubtful spaces, and return the best runs."""
+        inked = [run for run in runs if run.column != SPACE_COLUMN]
+        if not (self._spacing and len(inked) > 4 and all(self._needs_room[x.column] for x in inked)):
+            return runs
+        steps = [run.peak for run in inked]
+        chances = np.maximum.reduceat(probabilities[:, SPACE_COLUMN], steps)[:-1]
+        doubtful = np.flatnonzero(np.abs(chances - 0.5) < 0.5 - _PLAIN_GAP).tolist()
+        if not doubtful:
+            return runs
+        odds = self._spacing.odds([x.column for x in inked], steps, band, 1.0 * (chances < 0.1))
+        gaps = [(inked[i].last + 1, inked[i + 1].first, -odds[i]) for i in doubtful]
+        _discount_spaces(probabilities, np.array(gaps, np.float32))
+        return _runs(probabilities)
 
     def _mend_numbers(self, probabilities: Floats, runs: list["_Run"]) -> list["_Run"]:
         """Make spaces within numbers less likely, and return the runs that are then best."""

@@ -12,9 +12,10 @@ import numpy as np
 
 from glyphparts.errors import ModelError
 from glyphparts.glyph import Floats, Pixels
+from glyphparts.lines import words
 from glyphparts.lines.framing import Frame
 from glyphparts.lines.strip import BAND_VALUES, HEIGHT, STEP, standardise, to_grey
-from glyphparts.storage.model_file import Section
+from glyphparts.storage.model_file import Model, Section
 
 SECTION = "line-network"
 OWN = "glyphparts"
@@ -56,6 +57,14 @@ def open_network(section: Section) -> LineNetwork:
         raise ModelError(f"the model needs the line network {name!r}; upgrade glyphparts")
     opened: LineNetwork = resolve_name(NETWORKS[name])(section)
     return opened
+
+
+def open_with_words(model: Model) -> tuple[LineNetwork, words.LineWords]:
+    taught = words.LineWords.from_arrays(model.sections[words.SECTION])
+    opened = open_network(model.sections.get(SECTION, {}))
+    if taught.vectors.shape[1] != opened.dimensions:
+        raise ModelError("the model is damaged: its line words do not fit its network")
+    return opened, taught
 
 
 def name_of(section: Section) -> str:

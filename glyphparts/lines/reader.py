@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from glyphparts.errors import ModelError, UsageError
+from glyphparts.errors import UsageError
 from glyphparts.fonts.scripts import script_of, shaped_scripts
 from glyphparts.glyph import Pixels
 from glyphparts.inputs.charsets import Characters
-from glyphparts.lines import calibration, network, words
+from glyphparts.lines import calibration, network
 from glyphparts.lines.beam_search import MISFIT, NEGLIGIBLE, Alphabet, Lattice, Match
 from glyphparts.lines.calibration import Calibration, log_odds
 from glyphparts.lines.decoding import Decoder, Emitted
@@ -20,6 +20,7 @@ from glyphparts.lines.placing import Placer
 from glyphparts.lines.results import UNKNOWN, Line
 from glyphparts.lines.strip import HEIGHT, SHAPED_STRETCH, whole_steps
 from glyphparts.storage.model_file import Model
+from glyphparts.words import templates
 
 _SURE = 0.5  # after a further look, at which no more are taken
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
@@ -48,15 +49,14 @@ class LineReader:
     """Several threads may use one at once."""
 
     def __init__(self, model: Model, characters: Characters) -> None:
-        taught = words.LineWords.from_arrays(model.sections[words.SECTION])
-        self._network = network.open_network(model.sections.get(network.SECTION, {}))
+        self._network, taught = network.open_with_words(model)
         self.prepare = self._network.prepare  # once, for an image with many frames
-        if taught.vectors.shape[1] != self._network.dimensions:
-            raise ModelError("the model is damaged: its line words do not fit its network")
         fitted = model.sections.get(calibration.SECTION)
         self._calibration = Calibration.from_arrays(fitted)
         taught = calibration.with_unknown_words(taught, fitted)
-        self._decode = Decoder(taught, model.classes, characters.allows)
+        kept = model.sections.get(templates.SECTION)
+        glyphs = templates.Templates(**kept) if kept else None
+        self._decode = Decoder(taught, model.classes, characters.allows, glyphs)
         self.labels = self._decode.labels  # all that it may answer
         if not self.labels:
             raise UsageError("the model has none of the characters of --chars and --charset")

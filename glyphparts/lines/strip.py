@@ -11,6 +11,7 @@ from glyphparts.runtime.kernels import kernel
 
 HEIGHT = 32
 STEP = 4  # pixels of the strip for each part
+CROP_WIDTH = 32  # of the strip of a cropped character, whatever its shape
 
 # What the network says of the text's band at each step, beside the part. Lengths are in strip
 # heights.

@@ -57,6 +57,19 @@ class LineGenerator:
         width = round(columns * SHAPED_STRETCH * self._dice.ratio(0.85, 1.15))
         return replace(line, image=resize(line.image, width, rows))
 
+    def crop(self, text: str, face: Typeface, detail: float) -> LineImage | None:
+        """One of a text's letters or digits, cut out of its word."""
+        dice = self._dice
+        word = dice.choice(text.split())
+        place = dice.randrange(len(word))
+        cut = (int(place > 0), int(place + 1 < len(word))) if dice.chance(0.6) else (0, 0)
+        shown = word[place - cut[0] : place + 1 + cut[1]]
+        line = self._set(shown, face, _EM, "none", self._tracking(0))
+        if line is None or not word[place].isalnum():
+            return None
+        conditions = Conditions(dice.chance(0.15), fewest_pixels=7 * detail)
+        return photograph(line, self._previous or line, cut, conditions, dice)
+
     def _picture(
         self,
         text: Sequence[str],

@@ -44,6 +44,7 @@ def line_batches(faces: Sequence[TrainingFace], seed: int) -> Iterator[Batch]:
         _, line = source()
         wanted = strip.usual_width(*line.image.shape[::-1])
         width = int(_WIDTHS[np.abs(np.log(_WIDTHS / wanted)).argmin()])
+        width = strip.CROP_WIDTH if len(line.labels) == 1 and dice.chance(0.85) else width
         waiting[width].append(line)
         if len(waiting[width]) == round(_COLUMNS / width):
             yield _batch(waiting.pop(width), width, class_of, dice)

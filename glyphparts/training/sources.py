@@ -22,6 +22,7 @@ from glyphparts.training.corpus import Writing, is_latin, writings
 from glyphparts.training.faces import TrainingFace
 
 _WITHOUT_TEXT = 0.03
+_CROPS = 0.17  # single characters, as `classify` asks the network about those that it doubts
 _MIXES = {
     "segments": Mix(screens=0.03, prints=0.02, dots=0, overlays=0, displays=0.7),
     "polytonic": Mix(screens=0.05, prints=0.6, dots=0, loose=0.1),
@@ -92,6 +93,8 @@ class PretrainingLines:
         mix = _MIXES.get(writing.name, _LATIN if writing.detail < 1.2 else _OTHER)
         if not (text := copy.text()):
             return None
+        if not (copy.joined or copy.fixed_em) and self._dice.chance(_CROPS):
+            return self._generate.crop(text, copy.face, copy.detail)
         return self._generate(text, copy.face, mix, copy.detail, copy.joined, copy.fixed_em)
 
 
