@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from glyphparts.errors import ModelError
+from glyphparts.lines import quick
 from glyphparts.lines import words as line_words
 from glyphparts.parts.cells import CHANNELS
 from glyphparts.runtime.progress import log
@@ -41,7 +42,8 @@ def load_line_model(source: ModelSource, workers: int | None) -> Model:
     model = load_model(source)
     name = "MODEL" if isinstance(source, Model) else os.fspath(source or "bundled")
     if line_words.SECTION in model.sections:
-        _check(model, name, {line_words.SECTION: _line_words_fit})
+        own = {line_words.SECTION, quick.SECTIONS[line_words.SECTION]}.intersection(model.sections)
+        _check(model, name, dict.fromkeys(sorted(own), _line_words_fit))
         return model
     from glyphparts.api.teach import upgraded  # far slower to import than all that reads
 

@@ -24,7 +24,7 @@ from glyphparts.inputs.images import (
     name_sources,
     source_pages,
 )
-from glyphparts.lines import calibration, network, words
+from glyphparts.lines import calibration, network, quick, words
 from glyphparts.lines.results import ReadResult
 from glyphparts.runtime.helpers import Factory
 from glyphparts.runtime.process_pool import ProcessPool
@@ -130,7 +130,7 @@ class Reader(ABC, Generic[Job, Result]):
     def _factory(self) -> Factory:
         """It holds the model itself, whose file may have been replaced since it was opened."""
         wanted = {x.SECTION for x in (lexicon, templates, network, words, calibration, text_maps)}
-        names = wanted.intersection(self.model.sections)
+        names = wanted.union(quick.SECTIONS.values()).intersection(self.model.sections)
         model = replace(self.model, sections={n: dict(self.model.sections[n]) for n in names})
         return partial(_read_of, type(self), model, self._twin or {})
 

@@ -33,7 +33,7 @@ CHARSET_NAMES = (
     "all",
 )
 
-_SMALL_KANA = "ぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶ"
+SMALL_KANA = "ぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶ"
 _JAPANESE_MARKS = "ー々、。・「」『』〜"
 _RANGE = re.compile(rf"{CODE_POINT.pattern}(?:-|\.\.)(?:U\+)?([0-9A-F]{{4,6}})", re.IGNORECASE)
 _INVISIBLE = ("Cc", "Cf", "Cs", "Zl", "Zp", "Zs")
@@ -125,7 +125,7 @@ def charset(name: str) -> str:
             return "".join(map(chr, range(0x21, 0x7F)))
         case "japanese":
             standard = charset("hiragana") + charset("katakana") + charset("joyo-kanji")
-            return standard + _SMALL_KANA + _JAPANESE_MARKS
+            return standard + SMALL_KANA + _JAPANESE_MARKS
     listing = resources.files("glyphparts") / "data" / "charsets" / f"{name}.txt"
     return "".join(listing.read_text(encoding="utf-8").split())
 

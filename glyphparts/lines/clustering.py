@@ -13,6 +13,7 @@ from glyphparts.lines.words import BLANK_LABEL, LineWords
 from glyphparts.words.clustering import k_means
 
 _MOST_PARTS = 128  # of a label, for k-means, which is only the start
+_FEWEST_PARTS = 4
 _MOST_BLANKS = 2000
 _BLANK_WORDS = 4  # times those of a class
 _SHRINKAGE = 0.5
@@ -66,7 +67,8 @@ def recognising(pretrained: LineWords, parts: dict[str, Floats]) -> LineWords:
     shaped = shaped_scripts(parts.keys() - {BLANK_LABEL})
 
     def recognises(row: int, label: str) -> bool:
-        if label not in parts or script_of(label) in shaped:  # which have no exact middles
+        # A shaped letter has no exact middle, and a few parts prove nothing.
+        if len(parts.get(label, ())) < _FEWEST_PARTS or script_of(label) in shaped:
             return True
         scores = pretrained.scores(parts[label][:32])
         return bool(np.mean(scores[:, row] > scores.max(axis=1) - 3) >= _RECOGNISED)

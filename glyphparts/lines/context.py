@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from glyphparts.fonts.scripts import is_mark, script_of
+from glyphparts.inputs.charsets import SMALL_KANA
 from glyphparts.lines.results import UNKNOWN
 
 _START, _MINUS = "start", "−"
@@ -14,14 +15,9 @@ _FIRST_STEMS = {"l": "latin lower", "I": "latin capital"}  # kinds of their own 
 _RARE = {"|": 1.5, "\\": 1.0, "`": 1.0, "_": 0.5, "~": 0.5, "^": 0.5}
 _LIKE_KANA = frozenset("-_–—−<>[]()^~|/\\=+")
 # Each only follows another kana, and most are far rarer than their large forms.
-_SMALL_KANA = {
+_SMALL_KANA = dict.fromkeys(SMALL_KANA, 6.0) | {
     label: cost
-    for labels, cost in (
-        ("っッ", 0.0),
-        ("ゃゅょャュョ", 1.0),
-        ("ァィェォ", 3.0),
-        ("ぁぃぅぇぉゎゥヮヵヶ", 6.0),
-    )
+    for labels, cost in (("っッ", 0.0), ("ゃゅょャュョ", 1.0), ("ァィェォ", 3.0))
     for label in labels
 }
 

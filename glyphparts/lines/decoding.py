@@ -79,6 +79,7 @@ class Decoder:
         columns: dict[tuple[str, ...], int]
         columns = {(each,): i for i, each in enumerate((BLANK_LABEL, SPACE, UNKNOWN))}
         owners, barred = [], []
+        words = words[np.argsort(words.labels, kind="stable")]  # the same columns on any network
         for label in words.labels.tolist():
             allowed = tuple(filter(allows, twins.get(label, (label,)))) or (UNKNOWN,)
             key = (label,) if label in (BLANK_LABEL, SPACE, UNKNOWN) else allowed
@@ -96,6 +97,8 @@ class Decoder:
         words += LineWords.of([UNKNOWN], np.zeros_like(words.vectors[:1]), -1e4)
         owners.append(UNKNOWN_COLUMN)
         self._words = words[np.argsort(owners, kind="stable")]
+        # A product is a third quicker with each dimension's values side by side.
+        self._words = replace(self._words, vectors=np.asfortranarray(self._words.vectors))
         self._owners = np.sort(owners).astype(np.int32)
         self._blanks = int(np.count_nonzero(self._owners == BLANK))
         self._scouts = _scouts(self._words, self._blanks) if len(words) > _MANY_WORDS else None
@@ -142,7 +145,7 @@ class Decoder:
     ) -> list["_Run"]:
         """Let the distances between characters decide doubtful spaces, and return the best runs."""
         inked = [run for run in runs if run.column != SPACE_COLUMN]
-        if not (self._spacing and len(inked) > 4 and all(self._needs_room[x.column] for x in inked)):
+        if not (self._spacing and inked and all(self._needs_room[x.column] for x in inked)):
             return runs
         steps = [run.peak for run in inked]
         chances = np.maximum.reduceat(probabilities[:, SPACE_COLUMN], steps)[:-1]

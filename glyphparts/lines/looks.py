@@ -17,7 +17,6 @@ from glyphparts.lines.strip import STEP
 
 STRAIGHTENED = 0.7  # of the strip's height
 _ROOT = 1 / 5
-_FIRST_WEIGHT = 0.5  # of the first look, against a straightened one
 _LOUDEST_VOTE = 6.0  # in log odds
 
 
@@ -56,7 +55,6 @@ class Verdict(NamedTuple):
 def mean_over(looks: Sequence[Look], values: Sequence[float]) -> float:
     """A look counts for more if the text fills it."""
     weights = [min(each.fill / STRAIGHTENED, 1.0) ** 2 for each in looks]
-    weights[0] *= _FIRST_WEIGHT
     return sum(w * each for w, each in zip(weights, values, strict=True)) / sum(weights)
 
 

@@ -71,6 +71,11 @@ def name_of(section: Section) -> str:
     return str(section.get("name", OWN))
 
 
+def own_part(section: Section) -> Section:
+    """Our own network, which goes with any other."""
+    return {key: array for key, array in section.items() if key == "graph"}
+
+
 class OnnxNetwork:
     """Our own convolutional network."""
 

@@ -17,19 +17,19 @@ from glyphparts.lines.framing import MAX_STRIP_WIDTH, Band, Frame
 from glyphparts.lines.grammar import Grammar
 from glyphparts.lines.looks import STRAIGHTENED, Look, amended, choose, mean_over
 from glyphparts.lines.placing import Placer
+from glyphparts.lines.quick import quick_model
 from glyphparts.lines.results import UNKNOWN, Line
 from glyphparts.lines.strip import HEIGHT, SHAPED_STRETCH, whole_steps
 from glyphparts.storage.model_file import Model
 from glyphparts.words import templates
 
 _SURE = 0.5  # after a further look, at which no more are taken
+_QUICKLY_SURE = 0.8  # at which our network is believed, and a slow one is not asked
 _WELL_FRAMED = 0.55  # of the strip's height; smaller text loses its points and accents
 _USUAL_LENGTH, _LONG = 7, 20  # characters
 _MARKED = 1.6  # how much higher a line may be for its marks
 # The stretch and the margin of each further look.
-_FURTHER_LOOKS = ((1.0, 0.09), (1.25, 0.05), (0.85, 0.14))
-# A long line that is well framed mostly errs in narrow letters, such as ll, which need more width.
-_WIDER_FIRST = ((1.25, 0.09), (1.0, 0.05), (0.85, 0.14))
+_STRETCHES, _MARGINS = (1.0, 1.25, 0.85), (0.09, 0.05, 0.14)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,12 +62,27 @@ class LineReader:
             raise UsageError("the model has none of the characters of --chars and --charset")
         self._shaped = shaped_scripts(self.labels)
         self._place = Placer(taught, model.classes)
+        # Two networks' confidences are, once both were calibrated on the user's own lines.
+        self._are_comparable = "transcripts" in model.settings
+        self._quick = LineReader(own, characters) if (own := quick_model(model)) else None
+        if self._quick and self._quick._decode.columns != self._decode.columns:
+            self._quick = None  # it would be sure of another character, for want of the right one
 
     def __call__(self, image: Pixels, frame: Frame | None = None, hopeless: float = 0) -> Reading:
         """Read a whole grey or RGB image, or the line that a frame holds.
 
         No further look is taken once the characters' mean confidence is below `hopeless`.
         """
+        if self._quick is None:
+            return self._read(image, frame, hopeless)
+        first = self._quick(image, frame, hopeless)
+        if first.line and _by_length(first.confidence, first.text, _USUAL_LENGTH) > _QUICKLY_SURE:
+            return first
+        second = self._read(image, frame, hopeless)
+        is_surer = self._are_comparable and first.confidence > second.confidence
+        return first if first.line and is_surer else second
+
+    def _read(self, image: Pixels, frame: Frame | None, hopeless: float) -> Reading:
         frame, image = frame or Frame.of_box(0, 0, *image.shape[1::-1]), self.prepare(image)
         looks = [self._look(image, self._network.aim(image, frame))]
         widening = 1.0
@@ -79,8 +94,10 @@ class LineReader:
             looks = [self._look(image, first._replace(width=width))]
         verdict = choose(looks)
         is_long = len(looks[0].text) > _LONG and looks[0].fill > _WELL_FRAMED
-        further = _WIDER_FIRST if is_long else _FURTHER_LOOKS
-        for stretch, margin in further[: self._network.further_looks]:
+        # A long line that is well framed mostly errs in narrow letters, which need more width.
+        stretches = sorted(_STRETCHES, reverse=True) if is_long else _STRETCHES
+        margins = _MARGINS[: self._network.further_looks]
+        for stretch, margin in zip(stretches, margins, strict=False):
             # From the first straightened look that the text fills, so that errors do not add up.
             seen = [each for each in looks if each.band] or looks
             source = next((each for each in seen[1:] if each.fill > STRAIGHTENED), seen[-1])
@@ -168,12 +185,16 @@ class LineReader:
         return Look(steps.frame, steps.strip, steps.band, Band.fit(steps.band), decoded, text)
 
     def _is_settled(self, looks: list[Look], evidence: float) -> bool:
-        # Some character of a long line is always in doubt, and another look would only move it.
-        share = min((_USUAL_LENGTH if looks[1:] else _LONG) / max(len(looks[-1].text), 1), 1)
-        confidence = self._calibration(evidence) ** share
+        length = _USUAL_LENGTH if looks[1:] else _LONG
+        confidence = _by_length(self._calibration(evidence), looks[-1].text, length)
         if len(looks) == 1:
             return bool(confidence > self._network.sure and looks[0].fill > _WELL_FRAMED)
         return confidence > _SURE or looks[-1].text == looks[-2].text
+
+
+def _by_length(confidence: float, text: str, length: int) -> float:
+    """That of so many characters: some of a long line's are always in doubt, whoever looks."""
+    return float(confidence ** min(length / max(len(text), 1), 1))
 
 
 def _evidence(text: str, matches: Sequence[Match]) -> float:

@@ -69,6 +69,6 @@ class Spacing:
         spreads = np.maximum((np.abs(misses) @ is_tight + 0.1) / (count + 1), _LEAST_SPREAD / 2)
         beliefs = (spreads.min() / spreads) ** count
         spread = np.maximum(spreads[1:, None], _LEAST_SPREAD)
-        short = np.maximum(spaces * scales[1:] / usual - misses[1:], 0)  # a wider one is a space too
+        short = np.maximum(spaces * scales[1:] / usual - misses[1:], 0)  # wider is a space too
         odds = ((np.abs(misses[1:]) - short) / spread).clip(-_MOST_ODDS, _MOST_ODDS)
         return np.asarray(beliefs[1:] @ odds / beliefs.sum())

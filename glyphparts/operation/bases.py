@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from glyphparts.inputs.charsets import Characters
-from glyphparts.lines import calibration, network, words
+from glyphparts.lines import calibration, network, quick, words
 from glyphparts.spotting import text_maps
 from glyphparts.storage.model_file import Model
 from glyphparts.words import lexicon, templates
@@ -16,6 +16,7 @@ _JUNK = -1
 def without_lines(model: Model) -> Model:
     """Its line words can then be taught anew, from its templates."""
     dropped = {each.SECTION for each in (network, words, calibration, text_maps)}
+    dropped.update(quick.SECTIONS.values())
     return replace(
         model, sections={x: own for x, own in model.sections.items() if x not in dropped}
     )

@@ -8,6 +8,7 @@ import numpy as np
 from fontTools.agl import toUnicode
 
 from glyphparts.glyph import CharacterClass
+from glyphparts.lines import quick
 from glyphparts.lines import words as line_words
 from glyphparts.runtime.progress import log
 from glyphparts.stages.classes import BASE_SECTIONS
@@ -34,10 +35,10 @@ def rename_classes(model: Model, renames: Mapping[str, str]) -> Model:
     for old, each in zip(model.classes, classes, strict=True):
         relabelled |= {twin: each.label for twin in old.twins if new.get(twin) in firsts}
     sections = dict(model.sections)
-    if line_words.SECTION in sections:
-        taught = line_words.LineWords.from_arrays(sections[line_words.SECTION])
-        relabelled.pop(" ", None)  # the gaps between words, whatever a class of that label becomes
-        sections[line_words.SECTION] = taught.renamed(relabelled).arrays()
+    relabelled.pop(" ", None)  # the gaps between words, whatever a class of that label becomes
+    for name in {line_words.SECTION, quick.SECTIONS[line_words.SECTION]}.intersection(sections):
+        taught = line_words.LineWords.from_arrays(sections[name])
+        sections[name] = taught.renamed(relabelled).arrays()
     return _join_namesakes(replace(model, classes=tuple(classes), sections=sections))
 
 

@@ -11,7 +11,8 @@ from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.ribbons import Core, Ribbon, ribbons_through
 
 _GRAIN = 32
-_MOST_PIXELS = 700_000  # of the level that it sees; our own detector finds smaller text
+_MOST_PIXELS = 350_000  # of the level that it sees; our own detector finds smaller text
+_SMALLEST = 10  # pixels of a shrunken level, below which its boxes are the poorer ones
 _CORE, _UNSHRINKING = 0.3, 1.6  # as PaddleOCR sets them
 _INK = 0.72  # of its boxes' height
 _MEANS, _SPREADS = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
@@ -29,7 +30,8 @@ class PaddleDetector:
     def __call__(self, pyramid: Pyramid) -> list[Ribbon]:
         depth = sum(each.size > 3 * _MOST_PIXELS for each in pyramid.levels[:-1])
         cores = list(_cores(self._run(pyramid.levels[depth])))
-        return [each.scaled(2**depth) for each in ribbons_through(cores)]
+        least = _SMALLEST if depth else 0
+        return [each.scaled(2**depth) for each in ribbons_through(cores) if each.height >= least]
 
     def _run(self, picture: Pixels) -> Floats:
         below, beside = (-side % _GRAIN for side in picture.shape[:2])

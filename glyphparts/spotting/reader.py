@@ -179,12 +179,15 @@ def _is_taught_font(agreements: np.ndarray) -> bool:
 
 
 def _matching(lone: list[Line], grammar: Grammar, stretches: Iterable[Line] = ()) -> list[Line]:
-    found = [*stretches, *(each for each in lone if grammar.allows(each.text))]
-    return sorted(found, key=lambda each: -each.confidence * _height(each))
+    return most_prominent_first([*stretches, *(x for x in lone if grammar.allows(x.text))])
+
+
+def most_prominent_first(lines: list[Line]) -> list[Line]:
+    """What people photograph is large, whereas the small print beside it is often surer."""
+    return sorted(lines, key=lambda each: -each.confidence * _height(each))
 
 
 def _height(line: Line) -> float:
-    """What people photograph is large, whereas the small print beside it is often surer."""
     return float(np.median(longest_sides(quads_of_characters(line.characters))))
 
 

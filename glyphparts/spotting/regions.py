@@ -15,7 +15,7 @@ from glyphparts.lines.results import UNKNOWN, Line, Word
 from glyphparts.lines.rows import VALLEYS, find_rows
 from glyphparts.lines.strip import to_grey
 from glyphparts.spotting.quads import moved, quads_of_characters
-from glyphparts.spotting.reader import SceneReader
+from glyphparts.spotting.reader import SceneReader, most_prominent_first
 from glyphparts.spotting.results import Box, Region
 from glyphparts.spotting.sightings import is_stroke
 
@@ -61,7 +61,7 @@ class RegionReader:
                 return Region(box, tuple(lines))
         if self._grammar and (reader := self._scenes.lines):
             lines = within(x for each in rows for x in reader.stretches(each, self._grammar))
-            lines.sort(key=lambda each: -each.confidence)
+            lines = most_prominent_first(lines)
         return Region(box, tuple(lines))
 
     def _within(self, line: Line, corner: tuple[int, int], box: Box) -> Line | None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from fontTools.agl import toUnicode
 
 from glyphparts.glyph import CharacterClass, Glyph
-from glyphparts.lines import calibration, network, words
+from glyphparts.lines import calibration, network, quick, words
 from glyphparts.runtime.progress import log
 from glyphparts.spotting import text_maps
 from glyphparts.stages.glyphs import read_glyphs
@@ -23,7 +23,7 @@ from glyphparts.words import lexicon, templates
 # The ones that can be added to
 BASE_SECTIONS = frozenset(
     each.SECTION for each in (lexicon, templates, network, words, calibration, text_maps)
-)
+).union(quick.SECTIONS.values())
 
 _NUMBERED_NAMES = ("cid", "gid", "glyph", "aj", "afii", "uni", "u", "g", "index")
 

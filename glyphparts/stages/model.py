@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from glyphparts.config import Config
-from glyphparts.lines import calibration
+from glyphparts.lines import calibration, network, quick
 from glyphparts.lines import words as line_words
 from glyphparts.spotting.templates import build_templates
 from glyphparts.stages.classes import BASE_SECTIONS, class_numbers, list_classes
@@ -16,6 +16,7 @@ from glyphparts.stages.dataset import GlyphSet
 from glyphparts.stages.glyphs import read_glyphs
 from glyphparts.stages.line_calibration import calibrate_lines
 from glyphparts.stages.line_words import Shards, build_line_sections
+from glyphparts.stages.networks import pretrained_words
 from glyphparts.stages.references import build_reference_sections
 from glyphparts.stages.runner import Runner
 from glyphparts.stages.stage import stage
@@ -39,6 +40,9 @@ def build_taught_model(
     known = base.read() if base else Model((), {})
     train = train.with_members(each for each in train.members if not each.is_from_lines)
     sections, generated, lines = build_line_part(runner, train, config, base)
+    from_files = train
+    if lines:
+        lines.warn()
     train += lines.glyphs if lines else GlyphSet()
     classes = _classes(runner, train, known)
     class_of = class_numbers(classes.read().classes)
@@ -54,6 +58,7 @@ def build_taught_model(
     sections = _calibrated(
         runner, classes, sections, config, generated, lines.arrays if lines else None
     )
+    sections |= _quick_sections(runner, from_files, config, base, classes, sections)
     sections |= build_reference_sections(runner, train.shards, class_of, config)
     settings = {
         "seed": config.seed,
@@ -110,9 +115,39 @@ def teach_templates(runner: Runner, model: Model, config: Config) -> dict[str, S
     sections, generated = build_line_sections(
         runner, GlyphSet(), config.network, config.lines, folds, config.seed, base
     )
-    return _calibrated(
-        runner, base, sections, config.model_copy(update={"fold_case": folds}), generated
-    )
+    config = config.model_copy(update={"fold_case": folds})
+    sections = _calibrated(runner, base, sections, config, generated)
+    return sections | _quick_sections(runner, GlyphSet(), config, base, base, sections)
+
+
+def _quick_sections(
+    runner: Runner,
+    train: GlyphSet,
+    config: Config,
+    base: Shard[Model] | None,
+    classes: Shard[Model],
+    slow: Mapping[str, Shard[Section]],
+) -> dict[str, Shard[Section]]:
+    """The same lesson on our own network, if `slow` is on another and ours can learn it all."""
+    graph = slow[network.SECTION].read()
+    if network.name_of(graph) == network.OWN:
+        return {}
+    taught = {label for each in classes.read().classes for label in each.labels}
+    if base and line_words.SECTION in base.read().sections:
+        if (own := quick.quick_model(base.read())) is None:
+            return {}
+        base = adopt_model(runner, own)
+        taught.update(own.sections[line_words.SECTION]["labels"].tolist())
+    extra = set(slow[line_words.SECTION].read()["labels"].tolist()) - taught
+    if not extra.issubset(pretrained_words(network.own_part(graph)).labels.tolist()):
+        return {}
+    lines = replace(config.lines, extra=" ".join(sorted(extra)).strip())
+    config = config.model_copy(update={"network": None, "lines": lines})
+    sections, generated, learned = build_line_part(runner, train, config, base)
+    sections = {name: each for name, each in slow.items() if name == templates.SECTION} | sections
+    trials = learned.arrays if learned else None
+    sections = _calibrated(runner, classes, sections, config, generated, trials)
+    return {own: sections[name] for name, own in quick.SECTIONS.items()}
 
 
 def _calibrated(

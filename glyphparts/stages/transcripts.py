@@ -68,6 +68,11 @@ class Transcribed:
     glyphs: GlyphSet  # of the characters that nothing else has
     sources: list[dict[str, Any]]
     lesson: LineLesson
+    warnings: list[str]
+
+    def warn(self) -> None:
+        for each in self.warnings:
+            log.warning("%s", each)
 
 
 def teach_transcripts(
@@ -88,21 +93,21 @@ def teach_transcripts(
     )
     errors = [error for each in pictures for error in read_errors(each)]
     unreadable = {image.path: error for image, error in zip(images, errors, strict=True) if error}
-    for path, error in unreadable.items():
-        log.warning("skipped %s: %s", path, error)
+    warnings = [f"skipped {path}: {error}" for path, error in unreadable.items()]
     images = [each for each in images if each.path not in unreadable]
     if not any(each.label.strip() for each in images):
-        raise UsageError("--lines names no readable image that has a text")
+        causes = "".join(f"; {each}" for each in warnings[:1])
+        raise UsageError(f"--lines names no readable image that has a text{causes}")
     settings = config.fold_case, config.glyph_size, config.seed
     learned = runner.run_one(
         learn_transcripts(pictures, sections, generated, classes, base, *settings)
     )
     arrays = learned.read()
     misfits = [images[row] for row in arrays["misfits"].tolist()]
-    for each in sorted(misfits, key=lambda each: each.path):
-        log.warning(
-            "left out %s: %r was not found in it; is it mislabelled?", each.path, each.label
-        )
+    warnings += [
+        f"left out {each.path}: {each.label!r} was not found in it; is it mislabelled?"
+        for each in sorted(misfits, key=lambda each: each.path)
+    ]
     sources = [
         Source(image_set_name(origin), "", origin.absolute(), fingerprint(list(batch_images(own))))
         for origin, own in listed.items()
@@ -124,6 +129,7 @@ def teach_transcripts(
         GlyphSet((Member(sources[0], cut, labels, is_from_lines=True),) * bool(labels)),
         [{"name": each.name, "hash": each.content_hash} for each in sources],
         lesson,
+        warnings,
     )
 
 
