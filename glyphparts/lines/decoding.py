@@ -152,7 +152,7 @@ class Decoder:
         doubtful = np.flatnonzero(np.abs(chances - 0.5) < 0.5 - _PLAIN_GAP).tolist()
         if not doubtful:
             return runs
-        odds = self._spacing.odds([x.column for x in inked], steps, band, 1.0 * (chances < 0.1))
+        odds = self._spacing.odds([x.column for x in inked], steps, band, chances < 0.1)
         gaps = [(inked[i].last + 1, inked[i + 1].first, -odds[i]) for i in doubtful]
         _discount_spaces(probabilities, np.array(gaps, np.float32))
         return _runs(probabilities)

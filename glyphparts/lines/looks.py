@@ -17,6 +17,7 @@ from glyphparts.lines.strip import STEP
 
 STRAIGHTENED = 0.7  # of the strip's height
 _ROOT = 1 / 5
+_DETECTED = 0.5  # the weight of a first look along a detector's ribbon, which may wander
 _LOUDEST_VOTE = 6.0  # in log odds
 
 
@@ -55,6 +56,7 @@ class Verdict(NamedTuple):
 def mean_over(looks: Sequence[Look], values: Sequence[float]) -> float:
     """A look counts for more if the text fills it."""
     weights = [min(each.fill / STRAIGHTENED, 1.0) ** 2 for each in looks]
+    weights[0] *= 1 if looks[0].frame.box else _DETECTED
     return sum(w * each for w, each in zip(weights, values, strict=True)) / sum(weights)
 
 

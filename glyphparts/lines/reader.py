@@ -64,7 +64,8 @@ class LineReader:
         self._place = Placer(taught, model.classes)
         # Two networks' confidences are, once both were calibrated on the user's own lines.
         self._are_comparable = "transcripts" in model.settings
-        self._quick = LineReader(own, characters) if (own := quick_model(model)) else None
+        own = quick_model(model)
+        self._quick: LineReader | None = LineReader(own, characters) if own else None
         if self._quick and self._quick._decode.columns != self._decode.columns:
             self._quick = None  # it would be sure of another character, for want of the right one
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from glyphparts.glyph import CharacterClass, Floats
+from glyphparts.lines.centres import Flags
 from glyphparts.lines.framing import Reals
 from glyphparts.lines.strip import HEIGHT, LOG_WIDTH, OFFSET, STEP
 from glyphparts.words.templates import Templates
@@ -45,10 +46,10 @@ class Spacing:
         self._halves = np.array([np.full((len(columns), 2), 0.5), *faces.values()])
         self._spaces = np.array([1.0, *faces])[:, None]
 
-    def odds(self, columns: list[int], steps: list[int], band: Floats, is_tight: Reals) -> Reals:
+    def odds(self, columns: list[int], steps: list[int], band: Floats, is_tight: Flags) -> Reals:
         """The log odds of a space in each gap between N characters.
 
-        `is_tight` is 1 for the gaps that surely have none, from which the scale is taken.
+        `is_tight` marks the gaps that surely have none, from which the scale is taken.
         """
         count = is_tight.sum()
         if count < _FEWEST_GAPS:

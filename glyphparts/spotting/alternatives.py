@@ -20,7 +20,7 @@ def detections_of(guesses: Guesses, chosen: Guesses) -> list[Detection]:
     detections = []
     for best, stop in np.searchsorted(guesses["candidate"], [candidates, candidates + 1]).T:
         confidence = float(1 / (1 + np.exp(-guesses["score"][best])))
-        shares = np.exp(6 * (misfits[best] - misfits[best:stop]))
+        shares = np.exp(misfits[best] - misfits[best:stop])
         distinct = [best]
         for row in best + np.flatnonzero(shares >= _LEAST_SHARE)[1:]:
             same = [each for each in distinct if classes[each] == classes[row]]

@@ -6,7 +6,13 @@ from numpy.typing import NDArray
 from glyphparts.classification.words import Recogniser
 from glyphparts.glyph import Pixels
 from glyphparts.spotting.alternatives import detections_of
-from glyphparts.spotting.evidence import exactness_of, prior_among, prior_of, promise_of, weigh
+from glyphparts.spotting.evidence import (
+    exactness_of,
+    is_punctuation,
+    promise_of,
+    surroundings,
+    weigh,
+)
 from glyphparts.spotting.fit import fit
 from glyphparts.spotting.groups import Groups
 from glyphparts.spotting.guesses import (
@@ -29,12 +35,13 @@ from glyphparts.spotting.select import select
 from glyphparts.spotting.settled import Settled
 from glyphparts.spotting.straighten import axes_around, squares_around, unexplained, views_of
 from glyphparts.spotting.types import OpenPlaces, SpotOptions, Spotted, Stopwatch
+from glyphparts.spotting.weights import Evidence, Weights
 from glyphparts.storage.model_file import Model
 from glyphparts.words.templates import SECTION, Templates
 
 _SCANS = 4
-# Least scores. Neighbours can add 5, so a guess that promises much less than that is dropped.
-_WORTH_RIVALS, _WORTH_JUDGING, _WORTH_HEARING, _SURE = -5.0, -4.0, -4.0, 3.5
+# Least scores. Neighbours add about 3, so a guess that promises much less than that is dropped.
+_WORTH_RIVALS, _WORTH_JUDGING, _WORTH_HEARING, _SURE = -3.5, -2.5, -2.5, 2.5
 
 
 class ChainSpotter:
@@ -43,22 +50,20 @@ class ChainSpotter:
         self.templates = Templates(**model.sections[SECTION])
         rows = np.flatnonzero(allowed[self.templates.classes]).astype(np.int32)
         self.proposer = Proposer(self.templates, rows)
-        self.priors = np.array([prior_of(each.label) for each in model.classes])
+        self.weights = Weights.of(model)
+        self.marks = np.array([is_punctuation(each.label) for each in model.classes])
         self.scanner = Scanner(self.templates, rows)
         self.judge = Judge(Recogniser(model, allowed), self.templates)
 
     def __call__(self, image: Pixels) -> Spotted:
-        return self.search(Pyramid(image), None)
-
-    def search(self, pyramid: Pyramid, is_open: OpenPlaces | None) -> Spotted:
-        return _Search(self, pyramid, is_open).run()
+        return LoneSearch(self, Pyramid(image), None).run()
 
 
-class _Search:
+class LoneSearch:
     """The work on one image."""
 
     def __init__(self, spotter: ChainSpotter, pyramid: Pyramid, is_open: OpenPlaces | None) -> None:
-        self.spotter, self.templates = spotter, spotter.templates
+        self.spotter, self.templates, self.weights = spotter, spotter.templates, spotter.weights
         self.pyramid, self.is_open, self._timed = pyramid, is_open, Stopwatch()
         self.settled = Settled(pyramid.levels[0], self.templates)
         self.guesses = self.chosen = joined([])
@@ -76,6 +81,11 @@ class _Search:
         self._choose()
         detections = detections_of(self.guesses, self.chosen)
         return Spotted(detections, self.candidates, dict(self._timed.seconds))
+
+    def priors(self, guesses: Guesses) -> Evidence:
+        """What is known of them before their own ink is looked at."""
+        marks = self.spotter.marks[guesses["class_index"]]
+        return {"punctuation": marks, **surroundings(self.candidates, self.chosen)}
 
     def _search_levels(self) -> tuple[list[Groups], Guesses]:
         """Every level's candidates, and the fitted guesses about them."""
@@ -105,13 +115,13 @@ class _Search:
         early = first & (guesses["likeness"] > 0.8)
         best = self._fit(guesses[early])
         with self._timed("select"):
-            best["score"] = promise_of(best)
+            best["score"] = promise_of(best, self.weights)
             sure = best[select(best, self.templates, _SURE)]
             sure = sure[(exactness_of(sure) > 1.9) & (sure["intricacy"] > 4)]
             self.settled.add(sure[sizes_of(sure) > 24 * scale])
             is_open = self._is_open(guesses)
         best = joined([best, self._fit(guesses[first & ~early & is_open])])
-        best = best[promise_of(best) > _WORTH_RIVALS]
+        best = best[promise_of(best, self.weights) > _WORTH_RIVALS]
         rivals = ~first & is_open & np.isin(guesses["candidate"], best["candidate"])
         return joined([best, self._fit(guesses[rivals])])
 
@@ -170,7 +180,8 @@ class _Search:
     def _judge(self, guesses: Guesses, views: Guesses | None = None) -> None:
         """Take in the promising ones of some fitted guesses, and the recogniser's own answers."""
         with self._timed("judge"):
-            promise = promise_of(guesses) + prior_among(self.candidates, self.chosen)
+            promise = promise_of(guesses, self.weights)
+            promise += self.weights.lone.odds(surroundings(self.candidates, self.chosen))
             order = np.argsort(-promise)
             guesses = guesses[order[((promise > _WORTH_JUDGING) & self._is_open(guesses))[order]]]
             views = guesses[distinct_views(guesses)] if views is None else views
@@ -181,9 +192,8 @@ class _Search:
     def _choose(self) -> None:
         with self._timed("select"):
             guesses = self.guesses
-            guesses["prior"] = self.spotter.priors[guesses["class_index"]]
-            guesses["prior"] += prior_among(self.candidates, self.chosen)
-            weigh(guesses)
+            guesses["prior"] = self.weights.lone.odds(self.priors(guesses))
+            weigh(guesses, self.weights)
             hear_neighbours(guesses, guesses[select(guesses, self.templates, _WORTH_HEARING)])
-            weigh(guesses)
+            weigh(guesses, self.weights)
             self.chosen = guesses[select(guesses, self.templates)]

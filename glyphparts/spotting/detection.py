@@ -15,7 +15,7 @@ from glyphparts.spotting import text_maps
 from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.ribbons import Core, Ribbon, ribbons_through
 from glyphparts.spotting.text_maps import CELL, GRAIN, USUAL_HEIGHT
-from glyphparts.spotting.weights import Logistic
+from glyphparts.spotting.weights import probability_of
 from glyphparts.storage.model_file import Section
 
 _TILE, _HALO = 512, 32  # pixels of a level
@@ -40,7 +40,6 @@ class Detector:
     def __init__(self, section: Section) -> None:
         with refusing_damage("text detector"):
             self._session = open_session(section["graph"].tobytes())
-            self.weigh = Logistic.from_arrays(section)  # what is read where this detector points
             graph = section.get(text_maps.PADDLE)
             self._paddle = None if graph is None else PaddleDetector(graph)
             if self._run(np.zeros((GRAIN, GRAIN, 3), np.uint8)).shape[0] != text_maps.MAPS:
@@ -50,7 +49,7 @@ class Detector:
         ribbons, prints = [], []
         for depth, level in enumerate(pyramid.levels):
             maps = self._maps(level, pyramid.levels[depth + 1 : depth + 2])
-            prints.append(_sigmoid(maps[text_maps.PRINT]))
+            prints.append(probability_of(maps[text_maps.PRINT]))
             least = _SMALLEST if depth else 0
             most = _LARGEST if depth + 1 < len(pyramid.levels) else math.inf
             found = ribbons_through(list(_cores(maps)))
@@ -121,11 +120,7 @@ def _cores(maps: Floats) -> Iterator[Core]:
     shapes = maps[text_maps.LOG_HEIGHT :, y // 2, x // 2]
     points = (np.column_stack([x, y]) + 0.5) * (CELL / 2)
     heights = USUAL_HEIGHT * np.exp(shapes[0].clip(-2, 2))
-    table = np.column_stack([points, _sigmoid(logits[y, x]), heights, *shapes[1:]])
+    table = np.column_stack([points, probability_of(logits[y, x]), heights, *shapes[1:]])
     for each in np.split(table, 1 + np.flatnonzero(np.diff(labels[y, x]))):
         if len(each) > 1:
             yield each
-
-
-def _sigmoid(logits: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))

@@ -1,56 +1,75 @@
 """Where a line and lone characters account for the same ink, keep the better account."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from glyphparts.lines.framing import Reals
 from glyphparts.lines.results import UNKNOWN, Character, Line, Word
 from glyphparts.spotting.boxes import Fitted, are_of_two_alphabets
-from glyphparts.spotting.guesses import near_pairs
+from glyphparts.spotting.guesses import Rows, near_pairs
 from glyphparts.spotting.quads import longest_sides, quads_of_characters
 from glyphparts.spotting.sightings import is_stroke
-
-_LEAD, _PART_LEAD = (
-    0.15,
-    0.6,
-)  # in strength, that another label needs, and one that is smaller or turned
-_PART = 0.7
+from glyphparts.spotting.weights import Evidence, Logistic
 
 
-def _strength(characters: Sequence[Character], agreements: Reals) -> Reals:
-    """A sure mark, or a sure letter that no template was tried on, is beyond dispute."""
-    confidences = np.array([x.confidence * (x.label != UNKNOWN) for x in characters])
-    is_mark = np.array([is_stroke(x.label) for x in characters]) | np.isnan(agreements)
-    agreements = np.fmax(agreements, np.where(is_mark, confidences, 0))
-    return np.asarray(confidences - np.log(1.02 - np.maximum(agreements, 0.6)))
+class Disputes(NamedTuple):
+    """Pairs of a line's character and a lone one that lie on each other."""
+
+    read: list[Character]  # of all the lines
+    found: list[Character]
+    pairs: Rows  # (P, 2) places in those
+    evidence: Evidence  # (P,) each
 
 
-def merged(lines: Sequence[Fitted], lone: Sequence[Fitted]) -> tuple[list[Line | None], list[Line]]:
-    """Each line as it is left, if at all, and the lone characters that no line has taken in."""
-    if not lines or not lone:
-        return [each.line for each in lines], [each.line for each in lone]
+def disputes(lines: Sequence[Fitted], lone: Sequence[Fitted]) -> Disputes:
     read = [each for line, _ in lines for each in line.characters]
     found = [line.characters[0] for line, _ in lone]
     quads, others = quads_of_characters(read), quads_of_characters(found)
-    sizes, other_sizes = longest_sides(quads), longest_sides(others)
-    own = _strength(read, np.concatenate([each.agreements for each in lines]))
-    theirs = _strength(found, np.concatenate([each.agreements for each in lone]))
-    pairs = {
-        *zip(*_within(quads, others), strict=True),
-        *zip(*_within(others, quads)[::-1], strict=True),
+    both = {*zip(*_within(quads, others), strict=True)}
+    both.update(zip(*_within(others, quads)[::-1], strict=True))
+    pairs = np.array(sorted(both), np.intp).reshape(-1, 2)
+    i, j = pairs.T
+    (sure, exact), (lone_sure, lone_exact) = _strengths(lines), _strengths(lone)
+    lengths = np.array([len(each.agreements) for each in lines])
+    evidence = {
+        "bias": 1.0,
+        "confidence": lone_sure[j] - sure[i],
+        "exactness": lone_exact[j] - exact[i],
+        "smaller": np.log(longest_sides(others)[j] / longest_sides(quads)[i]).clip(-1, 0),
+        "short line": lengths.repeat(lengths)[i] < 3,
     }
+    return Disputes(read, found, pairs, evidence)
+
+
+def _strengths(lines: Sequence[Fitted]) -> tuple[Reals, Reals]:
+    """A sure mark, or a sure letter that no template was tried on, counts as an exact fit."""
+    characters = [each for line, _ in lines for each in line.characters]
+    agreements = np.concatenate([each.agreements for each in lines])
+    confidences = np.array([x.confidence * (x.label != UNKNOWN) for x in characters])
+    is_mark = np.array([is_stroke(x.label) for x in characters]) | np.isnan(agreements)
+    agreements = np.fmax(agreements, np.where(is_mark, confidences, 0))
+    return confidences, -np.log(1.02 - np.maximum(agreements, 0.6))
+
+
+def merged(
+    lines: Sequence[Fitted], lone: Sequence[Fitted], weigh: Logistic
+) -> tuple[list[Line | None], list[Line]]:
+    """Each line as it is left, if at all, and the lone characters that no line has taken in."""
+    if not lines or not lone:
+        return [each.line for each in lines], [each.line for each in lone]
+    read, found, pairs, evidence = disputes(lines, lone)
     rivals: list[list[int]] = [[] for _ in read]
-    for i, j in sorted(pairs):
-        rivals[i].append(j)
     wins = np.ones(len(found), bool)
-    for i, js in enumerate(rivals):
-        for j in js:
-            is_part = other_sizes[j] < _PART * sizes[i]
-            is_part |= abs((found[j].angle - read[i].angle + 180) % 360 - 180) > 45
-            same = found[j].label == read[i].label
-            wins[j] &= theirs[j] > own[i] + _LEAD * (not same) + _PART_LEAD * is_part
-            wins[j] &= not are_of_two_alphabets(found[j].label, read[i].label)
+    differ = np.array([read[i].label != found[j].label for i, j in pairs], bool)
+    odds = np.bincount(pairs[:, 1], weigh.odds(evidence) * differ, len(found))
+    for (i, j), differs, lead in zip(pairs, differ, evidence["exactness"], strict=True):
+        rivals[i].append(j)
+        # It must fit better in any case. Where both give one label, only the box is in dispute.
+        is_turned = abs((found[j].angle - read[i].angle + 180) % 360 - 180) > 45
+        wins[j] &= lead > 0 and (odds[j] > 0 if differs else not is_turned)
+        wins[j] &= not are_of_two_alphabets(found[j].label, read[i].label)
     kept: list[Line | None] = []
     used, start = set[int](), 0
     for line, _ in lines:

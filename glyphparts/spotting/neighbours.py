@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glyphparts.spotting.evidence import has_many_styles, probability_of
+from glyphparts.spotting.evidence import has_many_styles
 from glyphparts.spotting.guesses import (
     Guesses,
     axes_of,
@@ -14,6 +14,7 @@ from glyphparts.spotting.guesses import (
     turn_between,
     turns_of,
 )
+from glyphparts.spotting.weights import probability_of
 
 _EM_SPREAD = 0.16  # as a logarithm
 

@@ -16,7 +16,7 @@ from glyphparts.lines.results import Character, Line, OtherReading, Word
 from glyphparts.runtime.registry import look_up
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, SCENE_METHODS, text_maps
 from glyphparts.spotting.boxes import EXACT, BoxFitter, Fitted
-from glyphparts.spotting.chain import ChainSpotter
+from glyphparts.spotting.chain import ChainSpotter, LoneSearch
 from glyphparts.spotting.claims import Claims
 from glyphparts.spotting.detection import Detected, Detector
 from glyphparts.spotting.evidence import FEW_STYLES
@@ -27,11 +27,12 @@ from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.quads import angle_of, corners_of, longest_sides, quads_of_characters
 from glyphparts.spotting.sightings import RibbonReader, Sighting, is_stroke, outline_of
 from glyphparts.spotting.types import Detection, SpotOptions, Spotted, Stopwatch
-from glyphparts.storage.model_file import Model, read_model
+from glyphparts.spotting.weights import Weights, packaged_detector
+from glyphparts.storage.model_file import Model
 from glyphparts.words import templates
 
 _MOST_ALTERNATIVES = 4
-_SAME_FONT = 0.85  # the agreement of a line's better templates
+_SAME_FONT = 0.85  # the agreement of a line's second best template
 # The least probability of print at which lone characters are sought: in taught fonts, and in any
 _PRINT, _PLAINLY_PRINT = 0.2, 0.6
 
@@ -54,13 +55,14 @@ class SceneReader:
         kept = templates.Templates(**model.sections[templates.SECTION])
         self._fit = BoxFitter(kept, model.classes)
         self.template_of = self._fit.template_of
-        self._knows_fonts = np.median(np.bincount(kept.classes)) <= FEW_STYLES
+        self._knows_fonts = bool(np.median(np.bincount(kept.classes)) <= FEW_STYLES)
         # The paper's method is measured as it was published, without the line reader.
         self.lines = LineReader(model, characters) if method == DEFAULT_SCENE_METHOD else None
         if self.lines:
             own = model.sections.get(text_maps.SECTION)
             self._detect = Detector(own) if own else _packaged_detector()
-            self._read_ribbons = RibbonReader(self.lines, self._detect.weigh, options)
+            self._weights = Weights.of(model)
+            self._read_ribbons = RibbonReader(self.lines, self._weights.line, options)
         else:
             self._spot = make_spotter(model, allowed, options)
 
@@ -81,17 +83,10 @@ class SceneReader:
                 lone = linked([self._lone(each).line for each in spotted.detections])
                 found = _matching(lone, grammar) if grammar else in_reading_order(self.texts(lone))
             return found, replace(spotted, seconds=spotted.seconds | watch.seconds)
-        with watch("detect"):
-            pyramid = Pyramid(image)
-            detected = self._detect(pyramid)
-        with watch("read"):
-            sightings = self._read_ribbons(pyramid, detected.ribbons)
-        with watch("place"):
-            fitted = self._fit(pyramid, [_believed(each.line, each) for each in sightings])
-        spotted = self._chain.search(pyramid, self._open_places(pyramid, detected, fitted))
+        sightings, fitted, search = self.find_lines(image, watch)
+        pyramid, spotted = search.pyramid, search.run()
         with watch("order"):
-            alone = (x for x in map(self._lone, spotted.detections) if self._stands_alone(x.line))
-            lines, lone = merged(fitted, list(alone))
+            lines, lone = merged(fitted, self.lone(spotted), self._weights.dispute)
             if grammar:
                 held = [x for x, line in zip(sightings, lines, strict=True) if line]
                 found = _matching(linked(lone), grammar, self._stretches(pyramid, held, grammar))
@@ -99,9 +94,24 @@ class SceneReader:
                 found = in_reading_order(self.texts(linked([*filter(None, lines), *lone])))
         return found, replace(spotted, seconds=watch.seconds | spotted.seconds)
 
-    def _stands_alone(self, lone: Line) -> bool:
+    def find_lines(
+        self, image: Pixels, watch: Stopwatch
+    ) -> tuple[list[Sighting], list[Fitted], LoneSearch]:
+        """With the search of what they leave, which is yet to be run."""
+        with watch("detect"):
+            pyramid = Pyramid(image)
+            detected = self._detect(pyramid)
+        with watch("read"):
+            sightings = self._read_ribbons(pyramid, detected.ribbons)
+        with watch("place"):
+            fitted = self._fit(pyramid, [_believed(each.line, each) for each in sightings])
+        is_open = self._open_places(pyramid, detected, fitted)
+        return sightings, fitted, LoneSearch(self._chain, pyramid, is_open)
+
+    def lone(self, spotted: Spotted) -> list[Fitted]:
         """A letter that joins others or carries marks is only a piece of what its line says."""
-        return script_of(lone.text) not in self._shaped
+        found = map(self._lone, spotted.detections)
+        return [each for each in found if script_of(each.line.text) not in self._shaped]
 
     def texts(self, lines: Iterable[Line]) -> list[Line]:
         """Any scratch is a dash or a slash, so these count only beside other characters."""
@@ -175,7 +185,7 @@ class SceneReader:
 
 def _is_taught_font(agreements: np.ndarray) -> bool:
     """If not, templates would only find pieces of a line's characters."""
-    return bool(np.quantile(agreements, 0.75) > _SAME_FONT)
+    return bool(np.sort(agreements)[-2] > _SAME_FONT)
 
 
 def _matching(lone: list[Line], grammar: Grammar, stretches: Iterable[Line] = ()) -> list[Line]:
@@ -197,4 +207,4 @@ def _believed(line: Line, sighting: Sighting) -> Line:
 
 @cache
 def _packaged_detector() -> Detector:
-    return Detector(read_model(text_maps.PACKAGED_DETECTOR).sections[text_maps.SECTION])
+    return Detector(packaged_detector())

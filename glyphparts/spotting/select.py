@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphparts.glyph import Floats, Pixels
-from glyphparts.spotting.evidence import exactness_of, probability_of
+from glyphparts.spotting.evidence import exactness_of
 from glyphparts.spotting.guesses import (
     Guesses,
     Rows,
@@ -15,6 +15,7 @@ from glyphparts.spotting.guesses import (
 )
 from glyphparts.spotting.pyramid import read_only
 from glyphparts.spotting.sampling import Records, kernel
+from glyphparts.spotting.weights import probability_of
 from glyphparts.words.templates import Templates
 
 _SAMPLES = 10  # along each side of a box

@@ -19,7 +19,7 @@ from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.quads import moved, quads_of_characters
 from glyphparts.spotting.ribbons import Ribbon
 from glyphparts.spotting.types import SpotOptions
-from glyphparts.spotting.weights import Logistic
+from glyphparts.spotting.weights import Logistic, logit
 
 # The detector's scores: of any ribbon that is read, of all but an image's first few, and of one
 # that is tried upside down
@@ -54,10 +54,10 @@ class Sighting:
         sizes = np.ptp(quads_of_characters(characters), axis=(0, 1))
         return {
             "bias": 1.0,
-            "detector": _logit(self.ribbon.score),
-            "presence": _logit(band.presence if band else 0),
+            "detector": logit(self.ribbon.score),
+            "presence": logit(band.presence if band else 0),
             "letters": math.log1p(sum(known)),
-            "legibility": _logit(self.line.legibility),
+            "legibility": logit(self.line.legibility),
             "steadiness": Indel.normalized_similarity(*(x.text for x in (2 * looks)[-2:])),
             "strokes": 1 - len(letters) / len(characters),
             "unknown": 1 - len(known) / max(len(letters), 1),
@@ -132,7 +132,7 @@ class RibbonReader:
         """In a large alphabet, more rivals share each character's probability."""
         evidence = sighting.evidence
         evidence["legibility"] += self._crowding * min(len(sighting.line.characters) / _LONG, 1)
-        return self._weigh(evidence)
+        return float(self._weigh(evidence))
 
     def _read(self, pyramid: Pyramid, ribbon: Ribbon) -> Sighting | None:
         window, own, to_image = window_around(pyramid, ribbon)
@@ -233,7 +233,3 @@ def _score(line: Line, ribbon: Ribbon) -> float:
 def _placed(line: Line, move: Callable[[Reals], Reals]) -> Line:
     quads = move(quads_of_characters(line.characters))
     return changed_characters(line, map(moved, line.characters, quads))
-
-
-def _logit(probability: float) -> float:
-    return math.log((probability + 0.01) / (1.01 - probability))

@@ -16,7 +16,9 @@ from glyphparts.runtime.publish import publish_file
 from glyphparts.runtime.workers import thread_map, worker_count
 from glyphparts.spotting import text_maps
 from glyphparts.stages.catalogue import catalogue_faces
+from glyphparts.stages.dataset import gather_glyphs
 from glyphparts.stages.evaluate_lines import written_text
+from glyphparts.stages.model import build_model
 from glyphparts.stages.pictures import PICTURES, picture_row
 from glyphparts.stages.queries import Query, QuerySet
 from glyphparts.stages.runner import Runner
@@ -30,6 +32,7 @@ from glyphparts.training.sources import PretrainingLines
 
 if TYPE_CHECKING:
     from glyphparts.training.trainer import Progress
+    from glyphparts.training.weighing import Pupil
 
 FOLDER = "pretraining"
 _TEST_SEED = 2**63  # no run trains on it
@@ -84,17 +87,34 @@ def train_network(
 
 
 def weigh_evidence(runner: Runner, faces: Sequence[TrainingFace], config: Config) -> None:
-    """Give the workspace's detector the weights by which `spot` tells lines from clutter."""
+    """Give the workspace's detector the weights of the spotter's evidence."""
     from glyphparts.training.weighing import fit_weights
 
     path = network_path(runner.workspace, DETECTOR)
     trained, count = read_model(path), config.pretraining.weighing_scenes
-    section = trained.sections[text_maps.SECTION]
+    section, pupils = trained.sections[text_maps.SECTION], teach_pupils(runner, faces, config)
     with runner.measure("weights"):
-        weights = fit_weights(section, read_model(BUNDLED_MODEL), faces, count, config.seed)
+        weights = fit_weights(section, read_model(BUNDLED_MODEL), pupils, faces, count, config.seed)
     sections = {**trained.sections, text_maps.SECTION: {**section, **weights.arrays()}}
     with publish_file(path) as file:
         write_model(replace(trained, sections=sections), file)
+
+
+def teach_pupils(runner: Runner, faces: Sequence[TrainingFace], config: Config) -> list["Pupil"]:
+    """Models of one face each, as users teach them."""
+    from glyphparts.training.weighing import Pupil, able_faces, choose_lessons
+
+    pupils = []
+    for face, labels in choose_lessons(faces, config.seed):
+        lesson = Config(
+            fonts=(face.path,),
+            chars=(labels,),
+            words=config.words,
+            lines=config.lines,
+        )
+        model = build_model(runner, gather_glyphs(runner, lesson), lesson).read()
+        pupils.append(Pupil(model, face, able_faces(faces, labels)))
+    return pupils
 
 
 def fresh_lines(runner: Runner, faces: Sequence[TrainingFace], count: int) -> QuerySet:
