@@ -20,6 +20,7 @@ from glyphparts.lines.framing import Frame
 from glyphparts.lines.network import PACKAGED_NETWORK, open_network, open_session
 from glyphparts.ppocr import files
 from glyphparts.ppocr.importing import import_recogniser
+from glyphparts.ppocr.network import PaddleNetwork
 from glyphparts.storage.model_file import read_model
 
 LABELS = list("0123456789y:")
@@ -108,6 +109,22 @@ def test_a_model_carries_the_networks_and_their_notice(sans_font, tmp_path, quic
     assert glyphparts.spot(line(sans_font, "7", 60, 40), out).text == "7"
     glyphparts.teach(base=out, network="glyphparts", out=out)
     assert glyphparts.read(line(sans_font, "4170"), out).text == "4170"
+
+
+def test_our_network_answers_first_and_the_slow_one_only_in_doubt(
+    sans_font, tmp_path, quick, monkeypatch
+):
+    recogniser(tmp_path / "net" / "tiny_rec.onnx")
+    config, out = quick.updated(lines={"samples": 20}, methods="words"), tmp_path / "m"
+    taught = {"chars": "017", "rename": {"7": "T"}, "network": tmp_path / "net"}
+    glyphparts.teach(sans_font, **taught, config=config, out=out)
+    glyphparts.teach(sans_font, chars="4", base=out, config=config, out=out)
+    reader, asked, look = glyphparts.LineReader(out, workers=1), [], PaddleNetwork.look
+    monkeypatch.setattr(PaddleNetwork, "look", lambda *given: asked.append(1) or look(*given))
+    assert (reader(line(sans_font, "4101")).text, asked) == ("4101", [])
+    reader(RNG.integers(256, size=(32, 120), dtype=np.uint8))
+    assert asked
+    assert "T" in read_model(out).sections["quick-line-words"]["labels"]
 
 
 def test_a_folder_without_a_recogniser_is_refused(tmp_path):

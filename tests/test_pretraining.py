@@ -50,8 +50,13 @@ def test_the_flow_learns_resumes_and_reports(sans_font, tmp_path, prefect_server
 
     def pretrain(lines, scenes):
         training = {"lines": lines, "scenes": scenes, "checkpoint_seconds": 0}
-        training["weighing_scenes"] = 2
-        config = Config(fonts=tmp_path / sans_font.name, lines={"tests": 8}, pretraining=training)
+        training["weighing_scenes"] = 4
+        config = Config(
+            fonts=tmp_path / sans_font.name,
+            words={"copies": 1, "passes": 0},
+            lines={"tests": 8, "samples": 2},
+            pretraining=training,
+        )
         summary = glyphparts.pretrain(config, workspace=tmp_path / "w")
         files = sorted(Path(summary.model).glob("*.model"))
         return summary, *(read_model(each).settings["curve"] for each in files)

@@ -1,5 +1,7 @@
 """The search for lone characters: propose, straighten, judge, fit, hear the neighbours, select."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,7 +55,12 @@ class ChainSpotter:
         self.weights = Weights.of(model)
         self.marks = np.array([is_punctuation(each.label) for each in model.classes])
         self.scanner = Scanner(self.templates, rows)
-        self.judge = Judge(Recogniser(model, allowed), self.templates)
+        self._model, self._allowed = model, allowed
+
+    @cached_property
+    def judge(self) -> Judge:
+        """Many images have only lines, and need none."""
+        return Judge(Recogniser(self._model, self._allowed), self.templates)
 
     def __call__(self, image: Pixels) -> Spotted:
         return LoneSearch(self, Pyramid(image), None).run()
@@ -72,6 +79,8 @@ class LoneSearch:
 
     def run(self) -> Spotted:
         levels, guesses = self._search_levels()
+        if not levels:
+            return Spotted([], 0, dict(self._timed.seconds))
         self._judge(guesses)
         self._choose()
         with self._timed("straighten"):
@@ -172,7 +181,7 @@ class LoneSearch:
             fit(guesses, self.pyramid, self.templates)
         options = self.spotter.options
         return guesses[
-            (guesses["agreement"] > 0.4)
+            (guesses["agreement"] > 0.55)
             & (sizes_of(guesses) >= 0.9 * options.min_size)
             & (np.degrees(np.abs(turns_of(guesses))) <= options.max_angle + 3)
         ]

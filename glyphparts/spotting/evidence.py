@@ -67,6 +67,7 @@ def evidence_of(guesses: Guesses) -> Evidence:
         "many styles": many,
         "exactness": exactness * ~many,
         "exactness of a style": exactness * many,
+        "misfit": np.maximum(1.3 - exactness, 0) * ~many,
         "judged": judged * ~many,
         "judged among styles": judged * many,
         "character": -np.log(1.01 - guesses["character"]),

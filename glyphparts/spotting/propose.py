@@ -129,7 +129,6 @@ class Proposer:
 
     def __init__(self, templates: Templates, rows: Indices) -> None:
         self._templates, self._rows = templates, rows
-        self._wholes = ShapeIndex([templates.ink(row) for row in rows], rows)
 
     def wholes(self, groups: Groups) -> Guesses:
         guesses = self._look_up(groups, self._wholes, _WHOLE_MARGINS, 0.55)
@@ -143,6 +142,10 @@ class Proposer:
             if len(groups.records)
             else joined([])
         )
+
+    @cached_property
+    def _wholes(self) -> ShapeIndex:
+        return ShapeIndex([self._templates.ink(row) for row in self._rows], self._rows)
 
     @cached_property
     def _parts(self) -> ShapeIndex:

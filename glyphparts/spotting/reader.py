@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from glyphparts.spotting.pyramid import Pyramid
 from glyphparts.spotting.quads import angle_of, corners_of, longest_sides, quads_of_characters
 from glyphparts.spotting.sightings import RibbonReader, Sighting, is_stroke, outline_of
 from glyphparts.spotting.types import Detection, SpotOptions, Spotted, Stopwatch
-from glyphparts.spotting.weights import Weights, packaged_detector
+from glyphparts.spotting.weights import packaged_detector
 from glyphparts.storage.model_file import Model
 from glyphparts.words import templates
 
@@ -51,7 +51,6 @@ class SceneReader:
         self._shaped = shaped_scripts(each.label for each in model.classes)
         self._has_letters = not all(is_stroke(x) for each in self._labels for x in each)
         allowed = characters.allowed(model.classes)
-        self._make_chain = partial(ChainSpotter, model, allowed, options)
         kept = templates.Templates(**model.sections[templates.SECTION])
         self._fit = BoxFitter(kept, model.classes)
         self.template_of = self._fit.template_of
@@ -61,15 +60,11 @@ class SceneReader:
         if self.lines:
             own = model.sections.get(text_maps.SECTION)
             self._detect = Detector(own) if own else _packaged_detector()
-            self._weights = Weights.of(model)
+            self._chain = ChainSpotter(model, allowed, options)
+            self._weights = self._chain.weights
             self._read_ribbons = RibbonReader(self.lines, self._weights.line, options)
         else:
             self._spot = make_spotter(model, allowed, options)
-
-    @cached_property
-    def _chain(self) -> ChainSpotter:
-        """It takes time to index the templates, and many images have only lines."""
-        return self._make_chain()
 
     def read(self, image: Pixels, grammar: Grammar | None = None) -> tuple[list[Line], Spotted]:
         """The lines in reading order, and what finding them took.
