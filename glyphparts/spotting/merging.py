@@ -69,6 +69,8 @@ def merged(
         # It must fit better in any case. Where both give one label, only the box is in dispute.
         is_turned = abs((found[j].angle - read[i].angle + 180) % 360 - 180) > 45
         wins[j] &= lead > 0 and (odds[j] > 0 if differs else not is_turned)
+        # Only its line tells c from C, or Latin p from Cyrillic р.
+        wins[j] &= not (differs and found[j].label.lower() == read[i].label.lower())
         wins[j] &= not are_of_two_alphabets(found[j].label, read[i].label)
     kept: list[Line | None] = []
     used, start = set[int](), 0

@@ -11,7 +11,7 @@ class PretrainingSettings:
     # How many each network is to have seen, those before `start` included; 0 leaves it out
     lines: int = 1_000_000
     scenes: int = 200_000  # pieces of them, for the detector
-    weighing_scenes: int = 600  # on which the detector's evidence is weighed
+    weighing_scenes: int = 600  # on which the spotter's evidence is weighed
     start: str = NEW  # or PACKAGED, or a folder of networks; a workspace's checkpoint goes first
     checkpoint_seconds: float = 180.0
     # Shell patterns of families whose faces are drawn far more often, and less often

@@ -113,7 +113,7 @@ def fit_weights(
     count: int,
     seed: int,
 ) -> Weights:
-    """On `count` scenes of lines, and half as many for lone characters.
+    """On `count` scenes of lines, and as many for lone characters.
 
     `model` reads any font. The search for lone characters needs weights to run at all, so it starts
     from that model's.
@@ -124,7 +124,7 @@ def fit_weights(
     line = _line_examples(detector, model, drawn, dice)
     weights = weights._replace(line=line.fitted(weights.line, _FREEDOM, _CLUTTER_WEIGHT))
     section = {**detector, **weights.arrays()}
-    lone, rank, dispute = _lone_examples(_lone_scenes(section, model, pupils, count // 2, dice))
+    lone, rank, dispute = _lone_examples(_lone_scenes(section, model, pupils, count, dice))
     return weights._replace(
         lone=lone.fitted(weights.lone, _LONE_FREEDOM, _CLUTTER_WEIGHT),
         rank=rank.fitted(weights.rank, _LONE_FREEDOM),
