@@ -79,3 +79,18 @@ def test_the_spotter_is_warmed_only_when_there_is_compiling_and_a_spare_core(
             (tmp_path / f"{number}.py").write_text(NEW_KERNEL)
             assert runpy.run_path(str(tmp_path / f"{number}.py"))["one"]() == 1
     assert texts == ["EXIT 24"] * started
+
+
+def test_a_first_spot_takes_the_fitting_from_a_second_process(tmp_path):
+    script = """
+import glyphparts
+from glyphparts.spotting import fit, warm_up
+glyphparts.Spotter(workers=2)
+warm_up._fit_once()
+print(len(fit._fit_all.stats.cache_hits), len(fit._fit_all.stats.cache_misses))
+"""
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=variables, capture_output=True, check=True
+    )
+    assert done.stdout.split() == [b"1", b"0"]

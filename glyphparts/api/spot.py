@@ -27,6 +27,7 @@ from glyphparts.inputs.images import (
     name_sources,
     source_pages,
 )
+from glyphparts.runtime.workers import worker_count
 from glyphparts.spotting import DEFAULT_SCENE_METHOD
 from glyphparts.spotting.drawing import draw_spotted
 from glyphparts.spotting.reader import SceneReader
@@ -34,6 +35,7 @@ from glyphparts.spotting.regions import RegionReader
 from glyphparts.spotting.results import Box, Region, SpotResult
 from glyphparts.spotting.search import Search, ranked
 from glyphparts.spotting.types import SpotOptions
+from glyphparts.spotting.warm_up import compiling_fit_aside
 from glyphparts.storage.model_file import Model
 from glyphparts.words.templates import SECTION, Templates
 
@@ -77,7 +79,8 @@ class Spotter(Reader[Job, SpotResult]):
         reads_lines = method == DEFAULT_SCENE_METHOD
         self.model = load_line_model(model, workers) if reads_lines else load_model(model)
         options, self._min_confidence = SpotOptions(min_size, max_angle), min_confidence
-        self._reader = SceneReader(self.model, method, characters, options)
+        with compiling_fit_aside(workers or worker_count()):
+            self._reader = SceneReader(self.model, method, characters, options)
         lines, words = self._reader.lines, read_words(word_list)
         taught = (x for each in self.model.classes for x in filter(characters.allows, each.labels))
         self.labels = list(dict.fromkeys([*taught, *(lines.labels if lines else ())]))

@@ -23,6 +23,7 @@ FINITE = {"nnan", "ninf", "nsz"}
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^from glyphparts([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _before_compiling: list[Callable[[], None]] = []
+_compiled_elsewhere: dict[str, Callable[[], None]] = {}
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
@@ -54,6 +55,11 @@ def on_compiling(callback: Callable[[], None]) -> Iterator[None]:
     finally:
         with suppress(ValueError):
             _before_compiling.remove(callback)
+
+
+def await_compiling(module: str, wait: Callable[[], None]) -> None:
+    """Another process is compiling a module's kernels, and has done when `wait` returns."""
+    _compiled_elsewhere[module] = wait
 
 
 @cache
@@ -102,6 +108,9 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        if compiled is None and (wait := _compiled_elsewhere.pop(self._py_func.__module__, None)):
+            wait()
+            return self.load_overload(sig, target_context)
         if compiled is None:
             _announce("it takes some seconds, and only the first time")
             while _before_compiling:
