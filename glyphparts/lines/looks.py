@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ _DETECTED = 0.5  # the weight of a first look along a detector's ribbon, which m
 _LOUDEST_VOTE = 6.0  # in log odds
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Look:
     frame: Frame
     strip: Pixels
@@ -30,12 +31,12 @@ class Look:
     decoded: Decoded
     text: str  # from left to right
 
-    @property
+    @cached_property
     def legibility(self) -> float:
         inked = [each.confidence for each in self.decoded.characters if each.label != SPACE]
         return sum(inked) / max(len(inked), 1)
 
-    @property
+    @cached_property
     def fill(self) -> float:
         """The share of the strip's height that the text takes."""
         return self.band.height if self.band else 1.0
