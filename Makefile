@@ -1,14 +1,13 @@
 # Each target installs what it needs into .venv, at the versions in constraints.txt.
 VENV ?= .venv
 PYTHON = $(VENV)/bin/python
-PIP = $(PYTHON) -m pip install --quiet --disable-pip-version-check
-INSTALL ?= $(PIP)
-UV = $(VENV)/bin/uv --quiet --system-certs
-LOWEST = $(VENV)/lowest
+PIP = -m pip install --quiet --disable-pip-version-check
+INSTALL ?= $(PYTHON) $(PIP)
+VERSION := $(shell cat .python-version)
 # A file's tests share their fixtures, so each file goes whole to one of two processes.
 PYTEST = -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(TESTS)
 
-.PHONY: install demo test test-lowest lint stress bench bundled bundled-lines
+.PHONY: install demo test lint stress bench bundled bundled-lines
 
 install: $(VENV)/demo.installed
 
@@ -17,10 +16,6 @@ demo: install
 
 test: $(VENV)/dev.installed
 	$(PYTHON) $(PYTEST)
-
-# Numba's cache lies beside the source, where the two versions would overwrite each other's.
-test-lowest: $(LOWEST)/installed
-	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/python $(PYTEST)
 
 lint: $(VENV)/train.installed
 	$(VENV)/bin/ruff check .
@@ -45,8 +40,11 @@ bundled: install
 bundled-lines: install
 	$(PYTHON) scripts/renew_bundled_lines.py
 
+# Where this version of Python is not installed, uv fetches it.
 $(PYTHON):
-	python3 -m venv $(VENV)
+	python$(VERSION) -m venv $(VENV) || { \
+		python3 -m venv build/uv && build/uv/bin/python $(PIP) uv && \
+		build/uv/bin/uv venv --quiet --system-certs --seed --python $(VERSION) $(VENV); }
 
 $(VENV)/demo.installed: pyproject.toml constraints.txt | $(PYTHON)
 	$(INSTALL) --constraint constraints.txt --editable ".[demo]"
@@ -56,17 +54,6 @@ $(VENV)/dev.installed: pyproject.toml constraints.txt | $(PYTHON)
 	$(INSTALL) --constraint constraints.txt --editable ".[demo,dev,dask,s3]"
 	touch $@ $(VENV)/demo.installed
 
-# Always by pip, which takes a CPU build of the pinned PyTorch where the machine is set up with one.
 $(VENV)/train.installed: $(VENV)/dev.installed
-	$(PIP) --constraint constraints.txt torch wordfreq
-	touch $@
-
-# The lowest versions that pyproject.toml allows. The test tools have no bounds, so they are resolved
-# afterwards. `train` is left out, as uv would fetch a CUDA build of several GB.
-$(LOWEST)/installed: pyproject.toml | $(VENV)/dev.installed
-	$(UV) venv --clear --python $(PYTHON) $(LOWEST)
-	$(UV) pip compile pyproject.toml --extra dask --extra s3 --resolution lowest-direct \
-		--python $(LOWEST) --output-file $(LOWEST)/versions.txt
-	$(UV) pip install --python $(LOWEST) --constraint $(LOWEST)/versions.txt \
-		--no-compile-bytecode --editable ".[demo,dev,dask,s3]"
+	$(INSTALL) --no-compile --constraint constraints.txt torch wordfreq
 	touch $@

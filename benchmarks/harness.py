@@ -6,12 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 from glyphparts.fonts.catalogue import find_font_files
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 class NotRun(Exception):
@@ -75,7 +72,7 @@ def _assignments(settings: dict[str, Any]) -> list[str]:
     return lines
 
 
-def once(
+def once[**Arguments, Result](
     work: Callable[Concatenate[Bench, Arguments], Result],
 ) -> Callable[Concatenate[Bench, Arguments], Result]:
     """Share work between tables. A failure is shared too, as it may have taken minutes."""

@@ -27,7 +27,7 @@ class FlowRun:
     def stage_seconds(self) -> dict[str, float]:
         return {row["stage"]: row["seconds"] for row in self.report["stages"]}
 
-    def again(self, *options: object, variables: dict[str, str] | None = None) -> "FlowRun":
+    def again(self, *options: object, variables: dict[str, str] | None = None) -> FlowRun:
         """The same command in the same workspace. An option that is given twice keeps the last."""
         return run_flow(self.workspace, *self.arguments, *options, variables=variables)
 

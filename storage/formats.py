@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, ClassVar, Protocol, TypeVar
+from typing import IO, Any, ClassVar, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -16,14 +16,12 @@ from numpy.typing import DTypeLike, NDArray
 from glyphparts.storage.model_file import DamagedModelError, Model, Section, read_model, write_model
 from glyphparts.storage.workspace import Workspace
 
-Value = TypeVar("Value")
-
 # A key of the file's metadata. Parquet's page checksums would leave out the pages' headers.
 _CHECKSUM = b"glyphparts.crc32"
 _MAGIC = b"PAR1"  # with which a Parquet file ends
 
 
-class Format(Protocol[Value]):
+class Format[Value](Protocol):
     """`read` and `check` raise ValueError for a damaged file, and FileNotFoundError for none."""
 
     suffix: ClassVar[str]

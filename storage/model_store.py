@@ -104,7 +104,7 @@ def _load(workspace: Workspace) -> Ledger | None:
         if _Versioned.model_validate_json(text).format_version > FORMAT_VERSION:
             raise UsageError(f"a newer release wrote {workspace.url(_LEDGER)}; upgrade glyphparts")
         ledger = Ledger.model_validate_json(text)
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         return None
     return ledger
 
@@ -204,5 +204,5 @@ def _read(workspace: Workspace, name: str) -> Model | None:
     workspace.discard_local_copy(name)  # `current.model` changes
     try:
         return MODEL.read(workspace, name)
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import pyarrow as pa
 from pydantic import BaseModel, Field, ValidationError
@@ -15,7 +15,6 @@ from glyphparts.errors import UsageError
 from glyphparts.runtime.progress import log
 from glyphparts.storage.workspace import Workspace
 
-Document = TypeVar("Document", bound=BaseModel)
 RunKind = Literal["run", "dataset", "model", "evaluate", "sweep", "pretrain"]
 
 CURRENT_MODEL = "current.model"
@@ -174,7 +173,7 @@ def specimen_name(content_hash: str) -> str:
     return f"held/{content_hash[:16]}.png"
 
 
-def _parse(workspace: Workspace, name: str, kind: type[Document]) -> Document:
+def _parse[Document: BaseModel](workspace: Workspace, name: str, kind: type[Document]) -> Document:
     try:
         return kind.model_validate_json(workspace.read(name))
     except ValidationError:

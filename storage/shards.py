@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 
 from glyphparts.errors import GlyphpartsError
-from glyphparts.storage.formats import Format, Value
+from glyphparts.storage.formats import Format
 from glyphparts.storage.workspace import Workspace
 
 
@@ -25,12 +25,12 @@ class ChangedInputError(GlyphpartsError):
     """A file is no longer the one that was hashed. Another pass hashes it anew."""
 
     @classmethod
-    def of(cls, path: Path) -> "ChangedInputError":
+    def of(cls, path: Path) -> ChangedInputError:
         return cls(f"{path} changed while it was being read")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Shard(Generic[Value]):
+class Shard[Value]:
     workspace: Workspace
     stage: str
     fingerprint: str
@@ -38,7 +38,7 @@ class Shard(Generic[Value]):
     recipe: str | None = dataclasses.field(default=None, compare=False)
 
     @classmethod
-    def named(cls, workspace: Workspace, name: str, format: Format[Value]) -> "Shard[Value]":
+    def named(cls, workspace: Workspace, name: str, format: Format[Value]) -> Shard[Value]:
         path = PurePosixPath(name)
         return cls(workspace, path.parent.name, path.stem, format)
 

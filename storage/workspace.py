@@ -83,7 +83,7 @@ class Workspace:
         try:
             with self._files() as files:
                 files.info(self.url(name))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return False
         return True
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from glyphparts.training.trainer import Progress
 
 
-def follow_training(name: str, checkpoints: Iterator["Progress"], goal: int) -> None:
+def follow_training(name: str, checkpoints: Iterator[Progress], goal: int) -> None:
     bar = create_progress_artifact(0, f"pretraining-{name}", f"Images that the {name} has seen")
     train = as_task("checkpoint")(lambda: next(checkpoints, None))
     while progress := train():

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 from urllib.parse import urljoin
 
 from prefect import get_run_logger, task
@@ -31,11 +30,10 @@ PAGES_VARIABLE = "GLYPHPARTS_PAGES_URL"  # where a browser finds the workspace's
 
 _pages: ContextVar[str | None] = ContextVar("pages", default=None)
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def as_task(name: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+def as_task[**Arguments, Result](
+    name: str,
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """A task whose arguments Prefect does not see, as it would search every row for futures."""
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -129,7 +129,7 @@ class PrefectRunner(Runner):
                     update_progress_artifact(self._progress, 100 * built / len(jobs), title)
                     shown = time.monotonic()
 
-    def _on_threads(self, jobs: Sequence[Job[Any]]) -> Generator[int, None, None]:
+    def _on_threads(self, jobs: Sequence[Job[Any]]) -> Generator[int]:
         """Yield how many jobs are done, now and then.
 
         One task for each worker keeps them all busy to the end, and the server nearly idle.
@@ -156,7 +156,7 @@ class PrefectRunner(Runner):
             wait(running, _WIND_DOWN_SECONDS)
             pool.close()
 
-    def _on_cluster(self, jobs: Sequence[Job[Any]]) -> Generator[int, None, None]:
+    def _on_cluster(self, jobs: Sequence[Job[Any]]) -> Generator[int]:
         import distributed
 
         client, name = self._cluster.client, jobs[0].stage.name

@@ -11,14 +11,14 @@ def write_video(path, frames, fps=10, codec="libx264", times=None, rotation=0, *
     muxing = {"movflags": "faststart"} if str(path).endswith(".mp4") else {}
     with av.open(str(path), "w", options=muxing) as container:
         stream = container.add_stream(codec, fps, options)
-        stream.codec_context.thread_count = 1
+        stream.cctx.thread_count = 1
         if times:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            stream.cctx.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         for number, pixels in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.cctx.height, stream.cctx.width = pixels.shape[:2]
             kind = "gray" if pixels.ndim == 2 else "rgb24"
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), kind)
             frame.pts = times[number] if times else number

@@ -126,7 +126,7 @@ class Project:
         try:
             with without_delays(), failing_reads(self.workspace, first, count, number):
                 action()
-        except (GlyphpartsError, OSError):  # which the command line prints as one line
+        except GlyphpartsError, OSError:  # which the command line prints as one line
             outcome = "refused"
         else:
             outcome = "done"

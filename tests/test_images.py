@@ -103,7 +103,7 @@ def test_a_twelve_bit_png_keeps_its_orientation_and_transparency(tmp_path, colou
         b"IEND": b"",
     }
     (tmp_path / "a.png").write_bytes(
-        encoded("PNG")[:8] + b"".join(map(png_chunk, chunks, chunks.values()))
+        encoded("PNG")[:8] + b"".join(map(png_chunk, chunks, chunks.values(), strict=True))
     )
     assert_shows(read_image(tmp_path / "a.png"), np.rot90(GREY))
 

@@ -19,7 +19,7 @@ def test_planted_weights_are_found_in_the_wanted_rows():
         size, wanted = rng.normal(size=1000), rng.random(1000) < 0.5
         right = rng.random(1000) < expit(2 * size - 1)
         examples.add({"bias": 1.0, "size": size}, right == wanted, wanted)
-    fitted = examples.fitted(Logistic({}), 100)
+    fitted = examples.fitted(Logistic({}), 0.01)
     assert fitted.weights == pytest.approx({"bias": -1, "size": 2}, abs=0.12)
 
 

@@ -19,9 +19,7 @@ ConfigSource = str | Path | Config | None
 Paths = str | Path | Sequence[str | Path]
 
 
-def run(
-    config: ConfigSource = None, *, workers: int | None = None, **settings: Any
-) -> "RunSummary":
+def run(config: ConfigSource = None, *, workers: int | None = None, **settings: Any) -> RunSummary:
     """Build a data set and a model, evaluate it, promote it and write the report.
 
     `config` is a preset's name, a TOML file or a Config. Keywords such as `fonts` and `workspace`
@@ -30,14 +28,14 @@ def run(
     return _call("rebuild:rebuild", *_resolve_run("run", config, settings), workers=workers)
 
 
-def sweep(config: ConfigSource, *, workers: int | None = None, **settings: Any) -> "RunSummary":
+def sweep(config: ConfigSource, *, workers: int | None = None, **settings: Any) -> RunSummary:
     """Build and evaluate each variant in a configuration's `sweep` table."""
     return _call("sweep:sweep", *_resolve_run("sweep", config, settings), workers=workers)
 
 
 def pretrain(
     config: ConfigSource = "pretrain", *, workers: int | None = None, **settings: Any
-) -> "RunSummary":
+) -> RunSummary:
     """Train the line network, going on from the workspace's checkpoint. It needs PyTorch."""
     return _call("pretrain:pretrain", *_resolve(config, settings), workers=workers)
 
@@ -50,7 +48,7 @@ def evaluate(
     predictions: Paths = (),
     workers: int | None = None,
     **settings: Any,
-) -> "RunSummary":
+) -> RunSummary:
     """Score models, or files of another program's answers, on labelled crops, scenes or lines.
 
     Useful keywords are `methods`, `chars`, `charset`, `baselines` and `workspace`.
@@ -86,7 +84,7 @@ def _as_list(paths: Paths) -> Sequence[str | Path]:
 
 
 def _resolve_run(
-    kind: "RunKind", source: ConfigSource, settings: dict[str, Any]
+    kind: RunKind, source: ConfigSource, settings: dict[str, Any]
 ) -> tuple[Config, dict[str, Any]]:
     """A run that cron starts has nobody to read its error, so the history shows it too."""
     try:
@@ -114,9 +112,7 @@ def _resolve(source: ConfigSource, settings: dict[str, Any]) -> tuple[Config, di
     return config, {"config": name, "settings": overrides}
 
 
-def _call(
-    flow: str, config: Config, parameters: dict[str, Any], workers: int | None
-) -> "RunSummary":
+def _call(flow: str, config: Config, parameters: dict[str, Any], workers: int | None) -> RunSummary:
     with prefect_api(Workspace.at(config.workspace)):
         function = resolve_name(f"glyphparts.flows.{flow}")
         summary: RunSummary = function(**parameters, workers=workers)

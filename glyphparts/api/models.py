@@ -102,7 +102,7 @@ def _templates_fit(arrays: Section, classes: int) -> bool:
     shapes = {"classes": (count,), "shapes": (count, 2), "starts": (count,), "metrics": (count, 5)}
     return bool(
         _has_shapes(arrays, shapes)
-        and min(kept.classes.min(), kept.starts.min(), kept.shapes.min() - 1) >= 0
+        and all(each.min() >= 0 for each in (kept.classes, kept.starts, kept.shapes - 1))
         and kept.classes.max() < classes
         and (kept.starts + kept.shapes.prod(axis=1)).max() <= len(kept.pixels)
     )

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, islice
-from typing import Any, ClassVar, Generic, ParamSpec, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 import cv2
 import numpy as np
@@ -40,16 +40,12 @@ from glyphparts.spotting.results import SpotResult
 from glyphparts.storage.model_file import Model
 from glyphparts.words import lexicon, templates
 
-Job = TypeVar("Job")
-Result = TypeVar("Result", bound="CropResult | ReadResult | SpotResult")
-Answer_co = TypeVar("Answer_co", covariant=True)
-Options = ParamSpec("Options")
 Batch = list[tuple[str, ImageSource]]
 
 _BATCH_BYTES = 2**22  # of what is in memory already, so that frames do not pile up
 
 
-class Reader(ABC, Generic[Job, Result]):
+class Reader[Job, Result: CropResult | ReadResult | SpotResult](ABC):
     _ROUND: ClassVar[int]  # jobs for each further worker: enough that they seldom wait for the last
     _workers: int | None
     # The keywords that make an equal reader in a helper process; None keeps the work in this one.
@@ -159,11 +155,13 @@ class Reader(ABC, Generic[Job, Result]):
                 yield
 
 
-def timed(result: Result, page: Page) -> Result:
+def timed[Result: CropResult | ReadResult | SpotResult](result: Result, page: Page) -> Result:
     return result if page.time is None else replace(result, time=page.time)
 
 
-def _changes(results: Iterator[Result]) -> Iterator[Result]:
+def _changes[Result: CropResult | ReadResult | SpotResult](
+    results: Iterator[Result],
+) -> Iterator[Result]:
     """Errors, the first frame of each video, and each text that differs from the one before."""
     last: object = ()
     for result in results:
@@ -186,15 +184,19 @@ def _travels(source: ImageSource) -> bool:
     return isinstance(source, bytes) or (type(source) is np.ndarray and source.dtype != object)
 
 
-class ReadOnce(Protocol[Options, Answer_co]):
+class ReadOnce[**Options, Answer](Protocol):
     def __call__(
         self, images: ImageSources, *args: Options.args, **kwargs: Options.kwargs
-    ) -> Answer_co: ...
+    ) -> Answer: ...
 
 
-def with_options_of(
+class _Declare[**Options](Protocol):
+    def __call__[Answer](self, function: Callable[..., Answer]) -> ReadOnce[Options, Answer]: ...
+
+
+def with_options_of[**Options](
     reader: Callable[Options, object],
-) -> Callable[[Callable[..., Answer_co]], ReadOnce[Options, Answer_co]]:
+) -> _Declare[Options]:
     """Show type checkers and `help` that a function takes the images, then a class's arguments."""
 
     def declare(function: Any) -> Any:

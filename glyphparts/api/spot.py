@@ -187,7 +187,7 @@ def _box(region: Any) -> Box:
             map(int, region.split(",")) if isinstance(region, str) else map(operator.index, region)
         )
         box = Box(*numbers)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(f"a region is four whole numbers X,Y,W,H, not {region!r}") from None
     if min(box.x, box.y) < 0 or min(box.width, box.height) < 1:
         raise UsageError(f"the region {region!r} needs X and Y from 0, and W and H from 1")

@@ -1,7 +1,5 @@
 """Methods that read one cropped character. A new one is a module and an entry in `CROP_METHODS`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol

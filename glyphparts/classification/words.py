@@ -116,13 +116,13 @@ class Recogniser:
         return Ranking(classes, confidence)
 
     @cached_property
-    def _second_opinion(self) -> "SecondOpinion":
+    def _second_opinion(self) -> SecondOpinion:
         from glyphparts.classification.second_opinion import SecondOpinion  # slow to import
 
         return SecondOpinion(self._model, self._allowed)
 
     @cached_property
-    def _line_reader(self) -> "LineReader | None":
+    def _line_reader(self) -> LineReader | None:
         """Among a few classes, any shape is nearest to one. The line network knows others."""
         if self._allowed.sum() > _FEW_CLASSES or line_words.SECTION not in self._model.sections:
             return None

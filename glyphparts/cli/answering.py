@@ -2,13 +2,11 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import IO, Generic, TypeVar
+from typing import IO
 
 from glyphparts.errors import UsageError
 from glyphparts.inputs.origins import Origin, origin_name
 from glyphparts.runtime.progress import log, progress_bar
-
-Result = TypeVar("Result", bound=Origin)
 
 
 def with_stdin(names: list[str]) -> list[str | IO[bytes]]:
@@ -20,7 +18,7 @@ def with_stdin(names: list[str]) -> list[str | IO[bytes]]:
     return [sys.stdin.buffer if name == "-" else name for name in names]
 
 
-class Answering(Generic[Result]):
+class Answering[Result: Origin]:
     """Passes results on. `quiet` says that nothing is printed until the last has come."""
 
     def __init__(self, results: Iterable[Result], quiet: bool = False) -> None:

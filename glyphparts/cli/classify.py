@@ -67,7 +67,7 @@ def classify(
     raise Exit(results.status)
 
 
-def _print(results: Iterable["CropResult"], format: Format) -> None:
+def _print(results: Iterable[CropResult], format: Format) -> None:
     from glyphparts.exports.records import write_jsonl, write_result_csv
 
     if format is Format.JSONL:

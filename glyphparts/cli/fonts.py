@@ -47,7 +47,7 @@ def fonts(
     )
 
 
-def _print_face(survey: "FaceSurvey", with_glyphs: bool) -> None:
+def _print_face(survey: FaceSurvey, with_glyphs: bool) -> None:
     print(f"{survey.face.name}  (family key {survey.family_key})  {survey.face.path}")
     print(f"  would teach {_some(list(survey.usable))}")
     by_reason = defaultdict(list)
@@ -71,7 +71,7 @@ def _code_points(label: str) -> str:
     return " ".join(f"U+{ord(each):04X}" for each in label)
 
 
-def _record(survey: "FontSurvey") -> dict[str, object]:
+def _record(survey: FontSurvey) -> dict[str, object]:
     faces = [
         {
             "path": str(each.face.path),

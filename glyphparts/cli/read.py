@@ -70,7 +70,7 @@ def read(
     raise Exit(results.status)
 
 
-def _print(results: Iterable["ReadResult"], format: Format) -> None:
+def _print(results: Iterable[ReadResult], format: Format) -> None:
     from glyphparts.exports.records import write_jsonl, write_result_csv
 
     if format is Format.JSONL:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from glyphparts.operation.report import RunSummary
 
 
-def print_summary(summary: "RunSummary", as_json: bool) -> None:
+def print_summary(summary: RunSummary, as_json: bool) -> None:
     if as_json:
         print(json.dumps(asdict(summary), default=dict, ensure_ascii=False))
         return
@@ -38,7 +38,7 @@ def print_summary(summary: "RunSummary", as_json: bool) -> None:
         print(f"{name:{width}}  {value}")
 
 
-def _reading_lines(summary: "RunSummary") -> Iterator[tuple[str, str]]:
+def _reading_lines(summary: RunSummary) -> Iterator[tuple[str, str]]:
     several = len({each["model"] for each in summary.lines if each["model"]}) > 1
     for each in summary.lines:
         name = (
@@ -48,7 +48,7 @@ def _reading_lines(summary: "RunSummary") -> Iterator[tuple[str, str]]:
         yield f"Reading {each['data']}", f"{scores} ({name})"
 
 
-def _spotting_lines(summary: "RunSummary") -> Iterator[tuple[str, str]]:
+def _spotting_lines(summary: RunSummary) -> Iterator[tuple[str, str]]:
     spotted = [each for each in summary.results if "f1" in each]
     several = len({each["model"] for each in spotted}) > 1
     for each in spotted:

@@ -79,7 +79,7 @@ def teach(
     print("\n".join(_summary(taught)))
 
 
-def _summary(taught: "Taught") -> list[str]:
+def _summary(taught: Taught) -> list[str]:
     from glyphparts.fonts.scripts import describe_labels
 
     lines = []
@@ -103,7 +103,7 @@ def _summary(taught: "Taught") -> list[str]:
     return [*lines, f"Wrote {taught.path}: {classes}, {size:.1f} MB."]
 
 
-def _lesson_summary(lesson: "LineLesson") -> list[str]:
+def _lesson_summary(lesson: LineLesson) -> list[str]:
     total = lesson.images + len(lesson.misfits) + len(lesson.unreadable)
     lines = [f"Learned from {lesson.images} of {total} transcribed images."]
     if lesson.misfits:
@@ -117,6 +117,6 @@ def _lesson_summary(lesson: "LineLesson") -> list[str]:
     return [*lines, f"On held-out lines: {rates}."]
 
 
-def _some(names: "list[str] | tuple[str, ...]") -> str:
+def _some(names: list[str] | tuple[str, ...]) -> str:
     more = f" and {len(names) - _EXAMPLES} more" if len(names) > _EXAMPLES else ""
     return ", ".join(names[:_EXAMPLES]) + more

@@ -96,7 +96,7 @@ def compare(
         print(*_describe(comparison), sep="\n")
 
 
-def _describe(comparison: "Comparison") -> Iterator[str]:
+def _describe(comparison: Comparison) -> Iterator[str]:
     inputs = comparison.inputs
     yield f"{comparison.before} -> {comparison.after}"
     yield f"Model: {'changed' if comparison.model_changed else 'the same'}"
@@ -117,7 +117,7 @@ def _describe(comparison: "Comparison") -> Iterator[str]:
         yield from _describe_method(method)
 
 
-def _describe_method(change: "MethodChange") -> Iterator[str]:
+def _describe_method(change: MethodChange) -> Iterator[str]:
     yield f"\n{change.method}: {change.before:.1f}% -> {change.after:.1f}%"
     if change.model_effect is None:
         yield "  no image is in both runs, so the rates cannot be compared"

@@ -4,12 +4,10 @@ import csv
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, islice
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from glyphparts.inputs.formulas import escape_formula
 from glyphparts.inputs.origins import Origin
-
-Result = TypeVar("Result", bound=Origin)
 
 
 def write_jsonl(records: Iterable[Mapping[str, Any]], out: IO[str]) -> None:
@@ -24,7 +22,7 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], out: IO[s
     writer.writerows([_inert(cell) for cell in row] for row in rows)
 
 
-def write_result_csv(
+def write_result_csv[Result: Origin](
     columns: Sequence[str],
     results: Iterable[Result],
     out: IO[str],

@@ -15,7 +15,7 @@ class Drawing:
     left: float  # from the pen to the first column
     top: float  # from the baseline up to the first row
 
-    def trimmed(self) -> "Drawing | None":
+    def trimmed(self) -> Drawing | None:
         """Without its empty border; None if it has no ink."""
         rows, columns = (np.flatnonzero(self.ink.any(axis)) for axis in (1, 0))
         if not len(rows):
@@ -23,7 +23,7 @@ class Drawing:
         ink = np.array(self.ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], order="C")
         return replace(self, ink=ink, left=self.left + int(columns[0]), top=self.top - int(rows[0]))
 
-    def resized(self, size: int) -> "Drawing":
+    def resized(self, size: int) -> Drawing:
         """With a longest side of `size`. A bitmap's pixels stay squares."""
         from PIL import Image  # outline fonts, the usual kind, never need it
 

@@ -106,7 +106,7 @@ def render_glyphs(
 
 def shape_texts(
     path: Path, index: int, instance: int | None, texts: Sequence[str], em: int
-) -> "list[list[Cluster]]":
+) -> list[list[Cluster]]:
     """None of them in a bitmap font, which has no rules for shaping."""
     from glyphparts.synthesis.shaping import FontFace  # most fonts need no FreeType
 

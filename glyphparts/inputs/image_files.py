@@ -110,7 +110,7 @@ def decoding() -> Iterator[None]:
     try:
         with _our_limits():
             yield
-    except (ImageError, ImportError):
+    except ImageError, ImportError:
         raise
     except Image.DecompressionBombError as error:
         raise ImageError(

@@ -23,7 +23,7 @@ from glyphparts.inputs.image_files import (
     open_pages,
 )
 from glyphparts.inputs.pixels import MAX_CHANNELS, pixels_from_array, pixels_from_image
-from glyphparts.inputs.stills import Answer, Still, Window, follow_stills
+from glyphparts.inputs.stills import Still, Window, follow_stills
 from glyphparts.inputs.streams import HEADER_BYTES, Bytes, FileSource, is_open_file
 
 _MAX_DPI = 2400
@@ -61,7 +61,9 @@ class Page:
     time: float | None = None  # of a frame, in seconds from the first
     stills: Mapping[Window, Still] = field(default_factory=dict)
 
-    def read_once(self, function: Callable[[Pixels], Answer], window: Window = None) -> Answer:
+    def read_once[Answer](
+        self, function: Callable[[Pixels], Answer], window: Window = None
+    ) -> Answer:
         """What a function makes of the pixels, or made of a frame that was alike in a window."""
         assert self.pixels is not None
         still = self.stills.get(window)

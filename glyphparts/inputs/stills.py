@@ -2,13 +2,12 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 
 from glyphparts.glyph import Pixels
 
-Answer = TypeVar("Answer")
 Window = tuple[int, int, int, int] | None  # x, y, width and height; None for the whole frame
 
 # Levels by which compression may stir a pixel: a share of the window's contrast, within bounds.
@@ -35,7 +34,7 @@ class Still:
             cv2.norm(self._cut(pixels), self._cut(self._pixels), cv2.NORM_INF) <= self._noise
         )
 
-    def read(self, function: Callable[[Pixels], Answer]) -> Answer:
+    def read[Answer](self, function: Callable[[Pixels], Answer]) -> Answer:
         with self._lock:
             if not self._answers:
                 self._answers.append(function(self._pixels))

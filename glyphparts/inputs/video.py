@@ -21,7 +21,7 @@ _MISSING_SECONDS = 0.5  # less is within what containers round off or edit out
 def video_frames(file: IO[bytes], demuxer: str) -> Iterator[Frame]:
     """Naming the demuxer keeps FFmpeg from playlists, which would open other files and URLs."""
     try:
-        with av.open(file, "r", demuxer, metadata_errors="replace") as container:
+        with av.open(file, "r", demuxer) as container:
             yield from _frames(container)
     except av.FFmpegError as error:
         raise ImageError("the video is damaged or truncated") from error
@@ -36,7 +36,7 @@ def _frames(container: InputContainer) -> Iterator[Frame]:
         if last is None:
             origin, start = frame.time or 0.0, 0.0
         else:
-            start = last.end if frame.pts is None else max(frame.time - origin, last.start)
+            start = last.end if frame.time is None else max(frame.time - origin, last.start)
             yield last._replace(end=start)  # a screen recording holds a frame for any time
         length = float(frame.duration * frame.time_base) if frame.time_base else 0
         last = Frame(start, start + (length or step), partial(_pixels, converter, frame))
@@ -49,17 +49,17 @@ def _picture_stream(container: InputContainer) -> av.VideoStream:
     stream = container.streams.best("video")
     if not isinstance(stream, av.VideoStream):
         raise ImageError("the file has no video in it")
-    if stream.codec_context is None:
+    if stream.cctx is None:
         raise ImageError("the video's codec is not supported")
     if (container.duration or 0) / av.time_base > MAX_VIDEO_SECONDS:
         raise ImageError(f"the video is over the limit of {MAX_VIDEO_SECONDS // 3600} hours")
-    if stream.width * stream.height > MAX_FRAME_PIXELS:
+    if stream.cctx.width * stream.cctx.height > MAX_FRAME_PIXELS:
         raise ImageError(
-            f"frames of {stream.width} x {stream.height} pixels are over the limit of "
+            f"frames of {stream.cctx.width} x {stream.cctx.height} pixels are over the limit of "
             f"{MAX_FRAME_PIXELS // 10**6} megapixels"
         )
-    stream.codec_context.thread_count = 1  # all parallelism is ours
-    stream.codec_context.options = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}  # if they grow later
+    stream.cctx.thread_count = 1  # all parallelism is ours
+    stream.cctx.options = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}  # if they grow later
     return stream
 
 
@@ -69,7 +69,7 @@ def _decoded(container: InputContainer, stream: av.VideoStream) -> Iterator[av.V
     for packet in container.demux():  # sound too, which may outlast the picture
         if packet.pts is not None and packet.time_base:
             reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-        if packet.stream.index != stream.index:
+        if packet.stream_index != stream.index:
             continue
         try:
             frames = stream.decode(packet)

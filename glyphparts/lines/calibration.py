@@ -31,7 +31,7 @@ class Calibration(NamedTuple):
     def __call__(self, evidence: float) -> float:
         return 0.5 + 0.5 * math.tanh((self.slope * evidence + self.offset) / 2)
 
-    def fitted(self, evidence: Sequence[float], right: Sequence[bool]) -> "Calibration":
+    def fitted(self, evidence: Sequence[float], right: Sequence[bool]) -> Calibration:
         """The likeliest calibration near this one, given some readings. A few move it little."""
         rows = np.column_stack([evidence, np.ones(len(evidence))])
         start = np.array(self)
@@ -49,7 +49,7 @@ class Calibration(NamedTuple):
         return {"platt": np.array(self)}
 
     @staticmethod
-    def from_arrays(arrays: Section | None) -> "Calibration":
+    def from_arrays(arrays: Section | None) -> Calibration:
         if arrays is None:
             return Calibration()
         values = arrays.get("platt", np.zeros(0))

@@ -52,7 +52,7 @@ class Decoded:
     probabilities: Floats  # (T, C) by the decoder's `columns`, sharpened and given the neighbours
     spans: list[tuple[int, int]]  # each character's first step, and the one after its last
 
-    def probability(self, reading: "Decoded") -> float:
+    def probability(self, reading: Decoded) -> float:
         """Of a text, which may be another look's."""
         return min(math.exp(log_probability(self.probabilities, reading.columns)), 1.0)
 
@@ -140,9 +140,7 @@ class Decoder:
         probabilities[inked] = _by_column(self._words.scores(parts[inked]), self._owners)
         return probabilities
 
-    def _measure_spaces(
-        self, probabilities: Floats, runs: list["_Run"], band: Floats
-    ) -> list["_Run"]:
+    def _measure_spaces(self, probabilities: Floats, runs: list[_Run], band: Floats) -> list[_Run]:
         """Let the distances between characters decide doubtful spaces, and return the best runs."""
         inked = [run for run in runs if run.column != SPACE_COLUMN]
         if not (self._spacing and inked and all(self._needs_room[x.column] for x in inked)):
@@ -157,7 +155,7 @@ class Decoder:
         _discount_spaces(probabilities, np.array(gaps, np.float32))
         return _runs(probabilities)
 
-    def _mend_numbers(self, probabilities: Floats, runs: list["_Run"]) -> list["_Run"]:
+    def _mend_numbers(self, probabilities: Floats, runs: list[_Run]) -> list[_Run]:
         """Make spaces within numbers less likely, and return the runs that are then best."""
         text = "".join([self._initials[run.column] for run in runs])
         gaps = [
@@ -169,7 +167,7 @@ class Decoder:
         _discount_spaces(probabilities, np.array(gaps, np.float32))
         return _runs(probabilities) if SPACE in text else runs
 
-    def _options(self, probabilities: Floats, runs: Sequence["_Run"]) -> list[list["_Option"]]:
+    def _options(self, probabilities: Floats, runs: Sequence[_Run]) -> list[list[_Option]]:
         """The likely readings of each run, best first. A space has no rivals."""
         space = [_Option(SPACE, 1.0, SPACE_COLUMN)]
         options: list[list[_Option]] = [space if r.column == SPACE_COLUMN else [] for r in runs]

@@ -34,7 +34,7 @@ class Frame(NamedTuple):
     box: tuple[int, int, int, int] | None = None  # x, y, width and height, if it is a plain crop
 
     @staticmethod
-    def of_box(x: int, y: int, width: int, height: int) -> "Frame":
+    def of_box(x: int, y: int, width: int, height: int) -> Frame:
         columns = strip.whole_steps(strip.usual_width(width, height))
         if columns > MAX_STRIP_WIDTH:
             most = MAX_STRIP_WIDTH // HEIGHT
@@ -43,7 +43,7 @@ class Frame(NamedTuple):
         return Frame(ribbon, columns, (x, y, width, height))
 
     @staticmethod
-    def along(edges: Reals, rows: int | None = None) -> "Frame":
+    def along(edges: Reals, rows: int | None = None) -> Frame:
         """From (P, 4) like a ribbon's, at any spacing. With `rows`, that strip is not stretched."""
         sides = edges[:, None, :2] + edges[:, None, 2:] * np.array([[-0.5], [0.5]])
         ribbon, length = _even_ribbon(sides.reshape(-1, 2))
@@ -80,7 +80,7 @@ class Band(NamedTuple):
     presence: float  # the probability that there is text at all
 
     @staticmethod
-    def fit(values: Floats) -> "Band | None":
+    def fit(values: Floats) -> Band | None:
         """From (T, BAND_VALUES). None where the network sees no text."""
         band = Band(*_fit(values))
         return band if band.last > band.first else None

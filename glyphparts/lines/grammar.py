@@ -36,7 +36,7 @@ class WordList:
 class Grammar:
     """Several threads may use one at once."""
 
-    pattern: "Pattern | None"
+    pattern: Pattern | None
     words: WordList | None
     several: bool = True  # whether listed words may follow each other, with spaces between
 
@@ -68,7 +68,7 @@ class Grammar:
             state = state and self.step(state, character)
         return state is not None and self.accepts(state)
 
-    def singly(self) -> "Grammar":
+    def singly(self) -> Grammar:
         return replace(self, several=False)
 
     def check(self, labels: list[str]) -> None:

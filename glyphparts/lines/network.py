@@ -122,7 +122,7 @@ def open_session(graph: bytes) -> Any:
 def refusing_damage(network: str) -> Iterator[None]:
     try:
         yield
-    except (MemoryError, ModelError):
+    except MemoryError, ModelError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         reason = str(error).partition("\n")[0]

@@ -20,7 +20,8 @@ def find_rows(grey: Pixels, valley: float) -> list[tuple[int, int]]:
     """The top and bottom of each band of pixel rows that upright strokes cross."""
     if grey.shape[1] < 2:
         return []
-    edges = np.square(cv2.absdiff(grey[:, 1:], grey[:, :-1]), dtype=np.float32).mean(axis=1)
+    changes = np.square(cv2.absdiff(grey[:, 1:], grey[:, :-1]), dtype=np.float32)
+    edges = np.asarray(changes.mean(axis=1), np.float32)
     edges -= edges.min()  # the paper's own
     bands = _bands(edges, valley)
     tallest = max((bottom - top for top, bottom in bands), default=0)

@@ -26,7 +26,7 @@ class Stretch(NamedTuple):
     match: Match
     evidence: float
 
-    def overlaps(self, other: "Stretch") -> bool:
+    def overlaps(self, other: Stretch) -> bool:
         return self.first < other.end and other.first < self.end
 
 

@@ -31,10 +31,10 @@ class LineWords:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __add__(self, more: "LineWords") -> "LineWords":
+    def __add__(self, more: LineWords) -> LineWords:
         return LineWords.joined([self, more])
 
-    def __getitem__(self, rows: Any) -> "LineWords":
+    def __getitem__(self, rows: Any) -> LineWords:
         return LineWords(*(each[rows] for each in self._fields))
 
     @property
@@ -46,7 +46,7 @@ class LineWords:
         scores += self.biases
         return scores
 
-    def renamed(self, new: Mapping[str, str]) -> "LineWords":
+    def renamed(self, new: Mapping[str, str]) -> LineWords:
         return replace(
             self, labels=np.array([new.get(each, each) for each in self.labels.tolist()])
         )
@@ -60,16 +60,16 @@ class LineWords:
         }
 
     @staticmethod
-    def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> "LineWords":
+    def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> LineWords:
         names = "vectors", "biases", "extents"
         return LineWords(arrays["labels"], *(arrays[name].astype(np.float32) for name in names))
 
     @staticmethod
-    def joined(some: Iterable["LineWords"]) -> "LineWords":
+    def joined(some: Iterable[LineWords]) -> LineWords:
         return LineWords(*map(np.concatenate, zip(*(each._fields for each in some), strict=True)))
 
     @staticmethod
-    def of(labels: Any, vectors: Floats, biases: Any = 0) -> "LineWords":
+    def of(labels: Any, vectors: Floats, biases: Any = 0) -> LineWords:
         biases = np.broadcast_to(biases, len(vectors)).astype(np.float32)
         unknown = np.full((len(vectors), 2), np.nan, np.float32)
         return LineWords(np.array(labels, np.str_), vectors.astype(np.float32), biases, unknown)

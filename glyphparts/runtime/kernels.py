@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 from numba.core import caching
 
 from glyphparts.runtime.progress import log
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The `fastmath` for kernels that call, or are called by, other kernels. It lets min and max
 # vectorise and changes no value. Each caller gets its own optimised copy of a callee, and the first
@@ -26,7 +24,7 @@ _before_compiling: list[Callable[[], None]] = []
 _compiled_elsewhere: dict[str, Callable[[], None]] = {}
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """Like `numba.njit`, whose options it takes.
 
     A caller optimises all of its callees again, so give `inline="always"` to a kernel that mostly

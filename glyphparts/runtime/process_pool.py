@@ -9,18 +9,15 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from glyphparts.runtime.helpers import GONE, Factory, Helper
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _SECONDS_BEFORE_START = 1.0  # about what a helper takes to start, so that short work pays nothing
 _BYTES_PER_HELPER = 10**9  # of free memory for each; one takes a third of that
 
 
-class ProcessPool(Generic[Item, Result]):
+class ProcessPool[Item, Result]:
     """A function for `workers` threads to call. In time, all but one pass their items to helpers.
 
     `factory` gives a helper the same function. Whatever a helper fails at is done here instead, so

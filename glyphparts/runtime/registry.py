@@ -3,16 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Generic, ParamSpec, TypeVar
 
 from glyphparts.errors import UsageError
 
-Arguments = ParamSpec("Arguments")
-Entry = TypeVar("Entry")
-
 
 @dataclass(frozen=True)
-class Method(Generic[Arguments, Entry]):
+class Method[**Arguments, Entry]:
     """Calling it makes the method. Only then are its module and its libraries loaded."""
 
     target: str  # "module:Class"
@@ -23,7 +19,7 @@ class Method(Generic[Arguments, Entry]):
         return made
 
 
-def look_up(kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
+def look_up[Entry](kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
     if name not in table:
         raise UsageError(f"unknown {kind} {name!r}; choose from {', '.join(table)}")
     return table[name]

@@ -12,14 +12,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from glyphparts.errors import UsageError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _bound: ContextVar[int | None] = ContextVar("workers", default=None)
 _abandoned: ContextVar[Callable[[], bool]] = ContextVar("abandoned", default=lambda: False)
@@ -98,7 +95,7 @@ def until(abandoned: Callable[[], bool]) -> Iterator[None]:
         _abandoned.reset(token)
 
 
-def _while_wanted(items: Iterable[Item]) -> Iterator[Item]:
+def _while_wanted[Item](items: Iterable[Item]) -> Iterator[Item]:
     abandoned = _abandoned.get()
     for item in items:
         if abandoned():
@@ -121,7 +118,9 @@ def thread_pool() -> Iterator[Callable[..., Iterator[Any]]]:
         yield lambda function, items: pool.map(function, _while_wanted(items))
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def thread_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """A lazy, ordered map that reads only a few items ahead, so memory stays flat."""
     workers, items = worker_count(), _while_wanted(items)
     if workers == 1:

@@ -1,7 +1,5 @@
 """Finding characters in scenes. A new method is a module and an entry in `SCENE_METHODS`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from glyphparts.runtime.registry import Method

@@ -83,10 +83,10 @@ class BoxFitter:
         is_shaped = self._shaped and not self._shaped.isdisjoint(map(script_of, line.text))
         return size >= _SMALLEST and not is_shaped
 
-    def _unfitted(self, character: Character) -> "_Fit":
+    def _unfitted(self, character: Character) -> _Fit:
         return _Fit(replace(character, template=self.template_of(character.label)), 0.0, math.nan)
 
-    def _fit(self, pyramid: Pyramid, characters: list[Character]) -> list["_Fit"]:
+    def _fit(self, pyramid: Pyramid, characters: list[Character]) -> list[_Fit]:
         fits = [_Fit(each, 0.0, math.nan) for each in characters]
         tried = [i for i, each in enumerate(characters) if self._rows.get(each.label)]
         if not tried:

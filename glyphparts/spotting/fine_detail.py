@@ -64,7 +64,7 @@ def _clusters(strong: NDArray[np.bool_]) -> Indices:
     """(N, 4) the left, top, width and height of those of a character's size, in cells."""
     grown = cv2.dilate(strong.view(np.uint8), np.ones((3, 3)))
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(grown)
-    counts = np.bincount(labels[strong], minlength=len(boxes))
+    counts = np.bincount(labels[strong].astype(np.intp), minlength=len(boxes))
     sides = boxes[:, 2:4].max(axis=1)
     fitting = (sides >= _LEAST_CELLS) & (sides <= _MOST_CELLS) & (counts >= _LEAST_STRONG)
     return np.asarray(boxes[fitting, :4], np.int32)

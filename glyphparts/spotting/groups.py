@@ -42,7 +42,7 @@ class Groups:
     records: Records  # (G,) of GROUP
     scale: int  # pixels of the image in one of the level's
 
-    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Groups":
+    def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> Groups:
         return Groups(self.pieces, self.records[rows], self.scale)
 
     @property

@@ -33,10 +33,13 @@ def disputes(lines: Sequence[Fitted], lone: Sequence[Fitted]) -> Disputes:
     i, j = pairs.T
     (sure, exact), (lone_sure, lone_exact) = _strengths(lines), _strengths(lone)
     lengths = np.array([len(each.agreements) for each in lines])
+    is_unknown = np.array([each.label == UNKNOWN for each in read])[i]
     evidence = {
         "bias": 1.0,
         "confidence": lone_sure[j] - sure[i],
         "exactness": lone_exact[j] - exact[i],
+        "unknown": is_unknown,
+        "exactness on unknown": lone_exact[j] * is_unknown,
         "smaller": np.log(longest_sides(others)[j] / longest_sides(quads)[i]).clip(-1, 0),
         "short line": lengths.repeat(lengths)[i] < 3,
     }

@@ -171,7 +171,7 @@ def _main_parts(ink: Pixels) -> list[Pixels]:
     count, labels = cv2.connectedComponents((ink > 110).view(np.uint8))
     if count < 3:
         return []
-    areas = np.bincount(labels.ravel())[1:]
+    areas = np.bincount(labels.ravel().astype(np.intp))[1:]
     main = 1 + np.flatnonzero(areas > 0.24 * areas.sum())
     masks = (cv2.dilate((labels == label).view(np.uint8), np.ones((3, 3))) for label in main)
     return [np.asarray(mask * ink, np.uint8) for mask in masks]

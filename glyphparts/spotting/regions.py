@@ -121,4 +121,4 @@ def _evidence(lines: list[Line]) -> float:
 def _explain(lines: list[Line], box: Box) -> bool:
     heights = (np.ptp([y for c in line.characters for _, y in c.quad]) for line in lines)
     sure = all(line.legibility > _DOUBTFUL for line in lines)
-    return sure and sum(heights) > _LEAST_FILL * box.height
+    return sure and float(sum(heights)) > _LEAST_FILL * box.height

@@ -47,10 +47,10 @@ class Ribbon:
         steps = np.gradient(self.middle, axis=0)
         return np.asarray(steps / (np.hypot(*steps.T)[:, None] + 1e-9))
 
-    def scaled(self, factor: int) -> "Ribbon":
+    def scaled(self, factor: int) -> Ribbon:
         return Ribbon(self.middle * factor, self.heights * factor, self.score, factor)
 
-    def reversed(self) -> "Ribbon":
+    def reversed(self) -> Ribbon:
         return replace(self, middle=self.middle[::-1], heights=self.heights[::-1])
 
     def edges(self, margin: float = 0.0, ends: float = 0.0) -> Reals:

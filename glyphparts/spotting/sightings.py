@@ -232,4 +232,4 @@ def _score(line: Line, ribbon: Ribbon) -> float:
 
 def _placed(line: Line, move: Callable[[Reals], Reals]) -> Line:
     quads = move(quads_of_characters(line.characters))
-    return changed_characters(line, map(moved, line.characters, quads))
+    return changed_characters(line, map(moved, line.characters, quads, strict=True))

@@ -38,7 +38,7 @@ class Weights(NamedTuple):
         return arrays
 
     @staticmethod
-    def of(model: Model) -> "Weights":
+    def of(model: Model) -> Weights:
         """Those that came with its detector, or else with the packaged one."""
         arrays = {**packaged_detector(), **model.sections.get(text_maps.SECTION, {})}
 

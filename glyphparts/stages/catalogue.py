@@ -72,7 +72,7 @@ def _expand_packages(sources: Sequence[str]) -> list[str | Path]:
             expanded += sorted(
                 path for path in files if path.name.lower().endswith(_PACKAGED_SUFFIXES)
             )
-        except (metadata.PackageNotFoundError, FileNotFoundError):
+        except metadata.PackageNotFoundError, FileNotFoundError:
             missing[kind].append(name)
     if missing["debian"]:
         raise UsageError(

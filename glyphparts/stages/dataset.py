@@ -64,7 +64,7 @@ class GlyphSet:
     skipped_glyphs: Counter[str] = field(default_factory=Counter)  # by reason
     not_asked_for: int = 0  # further characters that the fonts have
 
-    def __add__(self, other: Self) -> "GlyphSet":
+    def __add__(self, other: Self) -> GlyphSet:
         return GlyphSet(
             self.members + other.members,
             self.skipped_fonts + other.skipped_fonts,

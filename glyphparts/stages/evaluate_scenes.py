@@ -102,7 +102,7 @@ def evaluate_scenes(runner: Runner, trials: Sequence[SceneTrial]) -> list[SceneE
     evaluations = []
     for trial in trials:
         rows = [next(shards).read().to_pylist()[0] for _ in trial.scenes.scenes]
-        scored = list(map(_score, trial.scenes.scenes, rows))
+        scored = list(map(_score, trial.scenes.scenes, rows, strict=True))
         features = dict(zip(rows[0]["scripts"], rows[0]["reference_features"], strict=True))
         evaluation = _evaluation(trial.model_name, trial.method, trial.scenes, scored)
         evaluations.append(replace(evaluation, reference_features=features))

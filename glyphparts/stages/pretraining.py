@@ -63,7 +63,7 @@ def network_path(workspace: Workspace, name: str) -> Path:
 
 def train_network(
     runner: Runner, name: str, faces: Sequence[TrainingFace], config: Config
-) -> Iterator["Progress"]:
+) -> Iterator[Progress]:
     """Write a checkpoint and the network so far, time and again, until the last image."""
     from glyphparts.training.courses import COURSES
     from glyphparts.training.trainer import Progress, Trainer
@@ -100,7 +100,7 @@ def weigh_evidence(runner: Runner, faces: Sequence[TrainingFace], config: Config
         write_model(replace(trained, sections=sections), file)
 
 
-def teach_pupils(runner: Runner, faces: Sequence[TrainingFace], config: Config) -> list["Pupil"]:
+def teach_pupils(runner: Runner, faces: Sequence[TrainingFace], config: Config) -> list[Pupil]:
     """Models of one face each, as users teach them."""
     from glyphparts.training.weighing import Pupil, able_faces, choose_lessons
 

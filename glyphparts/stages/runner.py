@@ -13,7 +13,6 @@ import psutil
 from glyphparts.runtime.progress import progress_bar
 from glyphparts.runtime.workers import thread_map
 from glyphparts.stages.stage import Job
-from glyphparts.storage.formats import Value
 from glyphparts.storage.shards import InputFile, Shard, hash_file
 from glyphparts.storage.workspace import Workspace
 
@@ -37,7 +36,7 @@ class Runner:
         self.logs: dict[str, StageLog] = {}
         self.thorough = False  # whether bulky shards are verified in full before they are reused
 
-    def run(self, jobs: Sequence[Job[Value]]) -> list[Shard[Value]]:
+    def run[Value](self, jobs: Sequence[Job[Value]]) -> list[Shard[Value]]:
         """The shards of one stage's jobs, in order. Only the missing ones are computed."""
         if not jobs:
             return []
@@ -59,7 +58,7 @@ class Runner:
                 names.update(shard.name for shard in built.values())
         return [built.get(shard, shard) for shard in shards]
 
-    def run_one(self, job: Job[Value]) -> Shard[Value]:
+    def run_one[Value](self, job: Job[Value]) -> Shard[Value]:
         """Run a job that needs no other beside it; it may use `thread_map` on every core."""
         return self.run([job])[0]
 

@@ -135,7 +135,7 @@ def given_scenes(runner: Runner, truth: Path) -> SceneSet:
 def checked_marks(record: Record, origin: Path) -> Marks:
     try:
         return Marks.from_record(record)
-    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+    except AttributeError, KeyError, OverflowError, TypeError, ValueError:
         raise UsageError(
             f"{origin}: each character of {record['image']} needs a label and a quad of four [x, y]"
         ) from None

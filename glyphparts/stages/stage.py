@@ -14,15 +14,13 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass, replace
 from hashlib import sha256
-from typing import Any, Generic, ParamSpec
+from typing import Any
 
 from glyphparts.errors import UsageError
 from glyphparts.stages.dependencies import dependency_digest
-from glyphparts.storage.formats import Format, Value
+from glyphparts.storage.formats import Format
 from glyphparts.storage.shards import Shard, fingerprint
 from glyphparts.storage.workspace import Workspace
-
-Arguments = ParamSpec("Arguments")
 
 
 class Provisional(Exception):
@@ -36,7 +34,7 @@ class Provisional(Exception):
         self.content: Any = content
 
 
-class Stage(Generic[Arguments, Value]):
+class Stage[**Arguments, Value]:
     def __init__(
         self,
         function: Callable[Arguments, Value],
@@ -56,7 +54,7 @@ class Stage(Generic[Arguments, Value]):
         # Without a source file or a version, nothing says that an earlier shard is still right.
         self._unknown_code = uuid.uuid4().hex if version is None else ""
 
-    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> "Job[Value]":
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Job[Value]:
         return Job(self, args, kwargs)
 
     def __reduce__(self) -> str:
@@ -75,7 +73,7 @@ class _Key:
 
 
 @dataclass(frozen=True, eq=False)
-class Job(Generic[Value]):
+class Job[Value]:
     stage: Stage[..., Value]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
@@ -140,7 +138,7 @@ class Job(Generic[Value]):
         return replace(self.shard(workspace), fingerprint=fingerprint([self.fingerprint]))
 
 
-def stage(
+def stage[**Arguments, Value](
     name: str,
     *,
     format: Format[Value],

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -20,7 +20,6 @@ from glyphparts.synthesis.scenes.layouts import Matrix, pose
 SIDE = 160
 _SCREENS, _WITHOUT_TEXT = 0.24, 0.08
 _POOL = 150
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,14 +29,14 @@ class Tile:
     fewest_pixels: list[float]  # between each band's edges, for its text to be made out
 
 
-class _Pool(Generic[_Item]):
+class _Pool[Item]:
     """Things that are slow to make, each of which is used several times, in other guises."""
 
-    def __init__(self, make: Callable[[], _Item], renewal: float, dice: Dice) -> None:
+    def __init__(self, make: Callable[[], Item], renewal: float, dice: Dice) -> None:
         self._make, self._renewal, self._dice = make, renewal, dice
-        self._items: list[_Item] = []
+        self._items: list[Item] = []
 
-    def draw(self) -> _Item:
+    def draw(self) -> Item:
         if self._dice.chance(max(self._renewal, 1 - len(self._items) / 20)):
             self._items = [*self._items[-_POOL:], self._make()]
             return self._items[-1]
@@ -154,7 +153,7 @@ def _print(image: Floats, block: Block, matrix: Matrix, is_screen: bool, dice: D
     if dice.chance(0.12 if block.is_lone else 0.4):
         _plate(window, _moved(block.bands, matrix), height, dice)
     mean, spread = (each[:, 0] for each in cv2.meanStdDev(window, mask=(ink > 0.1).view("B")))
-    least = min(dice.ratio(28, 170) + 1.2 * spread.mean(), 150)
+    least = min(dice.ratio(28, 170) + 1.2 * float(spread.mean()), 150)
     colour = _unlike(mean, least, dice)
     if height > 9 and dice.chance(0.2):  # an outline or a shadow, which alone may set it apart
         colour = any_colour(dice) if dice.chance(0.3) else colour

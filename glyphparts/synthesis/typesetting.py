@@ -57,7 +57,7 @@ class SetLine:
     baseline: float  # a row of `ink`
     em: float
 
-    def scaled(self, ink: Pixels) -> "SetLine":
+    def scaled(self, ink: Pixels) -> SetLine:
         """The same line, drawn at another size."""
         down, across = ink.shape[0] / self.ink.shape[0], ink.shape[1] / self.ink.shape[1]
         spans = self.spans * np.float32(across)

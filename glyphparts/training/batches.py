@@ -36,7 +36,7 @@ class Batch(NamedTuple):
     band: Tensor  # (N, T, BAND_VALUES), NaN where there is nothing to say
 
 
-def line_batches(faces: Sequence[TrainingFace], seed: int) -> Iterator[Batch]:
+def line_batches(faces: Sequence[TrainingFace], scale: int, seed: int) -> Iterator[Batch]:
     source, dice = PretrainingLines(faces, seed), Dice(seed)
     class_of = {label: index for index, label in enumerate(pretraining_labels())}
     waiting: dict[int, list[LineImage]] = defaultdict(list)
@@ -46,7 +46,7 @@ def line_batches(faces: Sequence[TrainingFace], seed: int) -> Iterator[Batch]:
         width = int(_WIDTHS[np.abs(np.log(_WIDTHS / wanted)).argmin()])
         width = strip.CROP_WIDTH if len(line.labels) == 1 and dice.chance(0.85) else width
         waiting[width].append(line)
-        if len(waiting[width]) == round(_COLUMNS / width):
+        if len(waiting[width]) == round(scale * _COLUMNS / width):
             yield _batch(waiting.pop(width), width, class_of, dice)
 
 

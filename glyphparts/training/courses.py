@@ -24,7 +24,8 @@ class Course:
     packaged: Path
     # A module with `losses(batch)`, and their names in `LOSSES`. Each is given to what follows.
     learner: Callable[[], Any]
-    batches: Callable[[Sequence[TrainingFace], int], Iterator[Any]]  # from a seed
+    # Given how many times the usual size each is to be, and a seed
+    batches: Callable[[Sequence[TrainingFace], int, int], Iterator[Any]]
     typical_inputs: Callable[[Sequence[TrainingFace]], list[Floats]]
     exported: Callable[[Any, list[Floats], dict[str, object]], Model]
     take_up: Callable[[Model, Any], None]

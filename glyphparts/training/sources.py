@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import TypeVar
 
 import freetype
 
@@ -28,13 +27,11 @@ _MIXES = {
     "polytonic": Mix(screens=0.05, prints=0.6, dots=0, loose=0.1),
     "screens": Mix(screens=0.72, prints=0.14, dots=0, letterspaced=0.01, loose=0.1),
     "japanese": Mix(screens=0.2, prints=0.1, dots=0.01, overlays=0.25, blocky=0.7, loose=0.1),
+    "accented": Mix(screens=0.4, prints=0.15),
     "codes": Mix(dots=0.05, loose=0.5),
 }
 _SCREEN_LEADS = {"screens": 20, "numbers": 4, "keys": 4}  # of the faces that are for screens
 _LATIN, _OTHER = Mix(), Mix(screens=0.2, prints=0.15, dots=0.01, loose=0.12)
-
-
-_Made = TypeVar("_Made")
 
 
 class _Typefaces:
@@ -47,7 +44,7 @@ class _Typefaces:
         self._writings = [each for each in writings() if self._faces[each.name][0]]
         self._shares = list(accumulate(each.share for each in self._writings))
 
-    def make(self, draw: Callable[[Writing, Copy], _Made | None]) -> tuple[Writing, _Made]:
+    def make[Made](self, draw: Callable[[Writing, Copy], Made | None]) -> tuple[Writing, Made]:
         """Choose a writing system, and try its faces until something is drawn."""
         writing = self._dice.choices(self._writings, cum_weights=self._shares)[0]
         while True:

@@ -13,6 +13,7 @@ from torch import Tensor
 from glyphparts.glyph import Floats
 from glyphparts.spotting import text_maps
 from glyphparts.spotting.text_maps import CELL, CORE_DEPTH, CORE_INSET, TALLEST
+from glyphparts.synthesis.line_view import Reals
 from glyphparts.synthesis.scene_tiles import SIDE, Tile
 from glyphparts.training.faces import TrainingFace
 from glyphparts.training.sources import pretraining_tiles
@@ -29,13 +30,13 @@ class TileBatch(NamedTuple):
     maps: Tensor  # (N, MAPS, SIDE / CELL, SIDE / CELL), NaN where there is nothing to say
 
 
-def tile_batches(faces: Sequence[TrainingFace], seed: int) -> Iterator[TileBatch]:
+def tile_batches(faces: Sequence[TrainingFace], scale: int, seed: int) -> Iterator[TileBatch]:
     generate, waiting = pretraining_tiles(faces, seed), deque[Tile]()
     while True:
         # Making a tile takes as long as learning from it, and its mirror image is nearly as new.
-        tiles = [generate() for _ in range(_TILES // 2)]
+        tiles = [generate() for _ in range(scale * _TILES // 2)]
         waiting.extend(map(_mirrored, tiles))
-        for _ in range(_TILES // 2):
+        for _ in range(scale * _TILES // 2):
             tiles.append(waiting.popleft() if len(waiting) > _WAIT else generate())
         pictures = torch.from_numpy(np.stack([text_maps.local_contrast(x.image) for x in tiles]))
         maps = torch.from_numpy(np.stack([wanted_maps(each) for each in tiles]))
@@ -95,7 +96,7 @@ def wanted_maps(tile: Tile) -> Floats:
     return np.concatenate([presence, shapes.transpose(2, 0, 1)])
 
 
-def _fill(canvas: np.ndarray, middle: Floats, down: Floats, value: float | list[float]) -> None:
+def _fill(canvas: np.ndarray, middle: Reals, down: Reals, value: float | list[float]) -> None:
     outline = np.concatenate([middle - down / 2, (middle + down / 2)[::-1]]) - 0.5
     corners = (outline * 2**_SUBPIXEL_BITS).round().astype(np.int32)
     cv2.fillPoly(canvas, [corners], np.ravel(value).tolist(), 8, _SUBPIXEL_BITS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -46,8 +47,9 @@ _RIGHT = 0.6  # of a line's characters, for it to be worth giving
 _LONG = 6  # characters, from which it is worth giving anyway
 # Photographs have far more clutter for each line than these scenes have.
 _CLUTTER_WEIGHT = 3.0
-_FREEDOM = 0.1  # little, or what is rare in these scenes would get wild weights
-_LONE_FREEDOM = 1.0
+_PENALTY = 10.0  # large, or what is rare in these scenes would get wild weights
+_LONE_PENALTY = 1.0
+_UNTAUGHT = "€£¥§&@#%ßðþæÆØµ¶ЖДЛЯБЮλπΩΣ"  # most faces have these, and no pupil is taught them
 _LEAST_SCORE = -7.0  # of a guess that is learned from
 
 
@@ -62,14 +64,14 @@ class Examples:
         self._tables.append({k: np.broadcast_to(x, right.shape)[rows] for k, x in evidence.items()})
         self._right.append(right[rows])
 
-    def fitted(self, before: Logistic, freedom: float, against: float = 1.0) -> Logistic:
+    def fitted(self, before: Logistic, penalty: float, against: float = 1.0) -> Logistic:
         """`before` stays if there is nothing to tell apart, as with a hardly trained detector."""
         right = np.concatenate([np.zeros(0, bool), *self._right])
         if right.all() or not right.any():
             return before
         names = list(self._tables[0])
         values = np.column_stack([np.concatenate([x[k] for x in self._tables]) for k in names])
-        regression = LogisticRegression(C=freedom, class_weight={False: against}, max_iter=2000)
+        regression = LogisticRegression(alpha=penalty, class_weight={False: against}, max_iter=2000)
         weights = dict(zip(names, regression.fit(values, right).coef_[0].tolist(), strict=True))
         if "bias" in weights:
             weights["bias"] += float(regression.intercept_[0])
@@ -122,13 +124,13 @@ def fit_weights(
     able = able_faces(faces, "AZaz09")
     drawn = (_glyphs(_common_face(able, dice, 1), charset("ascii")) for _ in range(count) if able)
     line = _line_examples(detector, model, drawn, dice)
-    weights = weights._replace(line=line.fitted(weights.line, _FREEDOM, _CLUTTER_WEIGHT))
+    weights = weights._replace(line=line.fitted(weights.line, _PENALTY, _CLUTTER_WEIGHT))
     section = {**detector, **weights.arrays()}
     lone, rank, dispute = _lone_examples(_lone_scenes(section, model, pupils, count, dice))
     return weights._replace(
-        lone=lone.fitted(weights.lone, _LONE_FREEDOM, _CLUTTER_WEIGHT),
-        rank=rank.fitted(weights.rank, _LONE_FREEDOM),
-        dispute=dispute.fitted(weights.dispute, _LONE_FREEDOM),
+        lone=lone.fitted(weights.lone, _LONE_PENALTY, _CLUTTER_WEIGHT),
+        rank=rank.fitted(weights.rank, _LONE_PENALTY),
+        dispute=dispute.fitted(weights.dispute, _LONE_PENALTY),
     )
 
 
@@ -157,7 +159,9 @@ def _lone_scenes(
     kinds += [(model, each.others, list(charset("ascii"))) for each in pupils[:1]] * 2
     readers = {id(own): _reader(own, detector) for own, _, _ in kinds}
     for own, faces, labels in islice(cycle(kinds), count):
-        glyphs = _glyphs(_common_face(faces, dice, 1), dice.sample(labels, min(len(labels), 60)))
+        shown = dice.sample(labels, min(len(labels), 60))
+        shown += dice.sample(_UNTAUGHT, dice.choice((0, 0, 20)))
+        glyphs = _glyphs(_common_face(faces, dice, 1), list(dict.fromkeys(shown)))
         layout = dice.choice(_LONE_LAYOUTS)
         many = dice.randint(8, 30) if layout in LOOSE_LAYOUTS else dice.randint(0, 5)
         yield readers[id(own)], own, _scene(glyphs, layout, many, dice.ratio(16, 50), dice)
@@ -169,11 +173,12 @@ def _lone_examples(
     lone, rank, dispute = Examples(), Examples(), Examples()
     for reader, model, scene in scenes:
         labels = np.array([each.label for each in model.classes])
+        checked = partial(_checked, scene=scene, is_taught=np.isin(scene.labels, labels))
         _, lines, search = reader.find_lines(scene.pixels, Stopwatch())
         found = reader.lone(search.run())
         guesses = search.guesses
         evidence = evidence_of(guesses)
-        is_there, is_right = _checked(labels[guesses["class_index"]], quads_of(guesses), scene)
+        is_there, is_right = checked(labels[guesses["class_index"]], quads_of(guesses))
         # A part of a character loses to the whole, whatever its own score.
         kept = ~unlisted(select(guesses, search.templates, _LEAST_SCORE), len(guesses))
         lone.add({**evidence, **search.priors(guesses)}, is_right, kept & (is_right | ~is_there))
@@ -185,7 +190,7 @@ def _lone_examples(
             *sides, pairs, evidence = disputes(lines, found)
             names = [np.array([each.label for each in own]) for own in sides]
             (_, was_right), (is_there, is_right) = (
-                np.array(_checked(own, quads_of_characters(side), scene))[:, rows]
+                np.array(checked(own, quads_of_characters(side)))[:, rows]
                 for own, side, rows in zip(names, sides, pairs.T, strict=True)
             )
             differ = names[0][pairs[:, 0]] != names[1][pairs[:, 1]]
@@ -227,9 +232,10 @@ def _matches(labels: Any, quads: Any, scene: Scene, slack: float) -> tuple[Any, 
     return near, near & (np.char.lower(labels)[:, None] == truth)
 
 
-def _checked(labels: Any, quads: Any, scene: Scene) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _checked(labels: Any, quads: Any, scene: Scene, is_taught: Any) -> tuple[Any, Any]:
+    """Whether each lies on a taught character, and whether it is that one."""
     near, same = _matches(labels, quads, scene, 0.5)
-    return near.any(axis=1), same.any(axis=1)
+    return (near & is_taught).any(axis=1), same.any(axis=1)
 
 
 def _is_text(sighting: Sighting, scene: Scene) -> bool | None:

@@ -123,7 +123,7 @@ class Teacher:
     def _candidates(self, transcript: Transcript) -> list[Candidate]:
         return find_candidates(transcript.image, len(transcript.lines), self.network, self.detector)
 
-    def _describe(self, rows: Sequence["_Row"], matches: list[list[Match]], count: int) -> None:
+    def _describe(self, rows: Sequence[_Row], matches: list[list[Match]], count: int) -> None:
         """Give each row its matches, and new views of those that have moved."""
 
         def describe(pair: tuple[_Row, list[Match]]) -> None:
@@ -136,7 +136,7 @@ class Teacher:
         list(thread_map(describe, list(zip(rows, matches, strict=True))))
 
     def _trials(
-        self, rows: Sequence["_Row"], matches: list[list[Match]], words: LineWords
+        self, rows: Sequence[_Row], matches: list[list[Match]], words: LineWords
     ) -> Iterator[Trial]:
         before, after = self.open_reader(self.learn.start), self.open_reader(words)
         for row, found in zip(rows, matches, strict=True):

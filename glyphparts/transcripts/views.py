@@ -58,5 +58,5 @@ def _worn(strip: Pixels, dice: Dice) -> Pixels:
             worn += (
                 dice.uniform(0, most) * contrast * (field if worn.ndim == 2 else field[..., None])
             )
-    worn -= min(worn.min(), 0)
-    return cast(Pixels, (worn * (255 / max(worn.max(), 255))).astype(np.uint8))
+    worn -= worn.min(initial=0)
+    return cast(Pixels, (worn * (255 / worn.max(initial=255))).astype(np.uint8))

@@ -28,7 +28,7 @@ class Lexicon:
     words: Floats  # (G, D, K * P)
     sharpness: float = 1.0  # turns distances into calibrated log-probabilities
 
-    def __add__(self, more: "Lexicon") -> "Lexicon":
+    def __add__(self, more: Lexicon) -> Lexicon:
         return replace(
             self,
             owners=np.concatenate([self.owners, more.owners]),
@@ -46,7 +46,7 @@ class Lexicon:
         }
 
     @staticmethod
-    def from_arrays(arrays: Arrays) -> "Lexicon":
+    def from_arrays(arrays: Arrays) -> Lexicon:
         return Lexicon(
             projection_from(arrays),
             np.array(arrays["owners"]),

@@ -79,7 +79,7 @@ class Projection:
     biases: tuple[Floats, ...]  # (inputs,), added before each bank's rectifier
 
     @staticmethod
-    def random(rng: np.random.Generator) -> "Projection":
+    def random(rng: np.random.Generator) -> Projection:
         inputs = (CHANNELS, *(bank[3] for bank in BANKS[:-1]))
         shapes = [
             (bank[0] ** 2 * count, bank[3]) for bank, count in zip(BANKS, inputs, strict=True)
@@ -111,7 +111,7 @@ class Projection:
             )
         return responses.reshape(-1, PARTS, DIMENSIONS).transpose(0, 2, 1).copy(), trace
 
-    def gradients(self, trace: Trace, by_parts: Floats) -> "Projection":
+    def gradients(self, trace: Trace, by_parts: Floats) -> Projection:
         """A loss's gradient for each filter and bias, given its gradient for the parts."""
         gradient = by_parts.transpose(0, 2, 1).reshape(-1, DIMENSIONS)
         filters, biases = [], []

@@ -29,7 +29,7 @@ class Placement:
         moved = corners @ self.matrix.T
         return np.asarray(moved[:, :2] / moved[:, 2:])
 
-    def moved(self, matrix: Matrix) -> "Placement":
+    def moved(self, matrix: Matrix) -> Placement:
         return Placement(self.glyph, matrix @ self.matrix)
 
 
@@ -40,7 +40,7 @@ class Run:
     placements: list[Placement]
     text: str = ""  # set for a line
 
-    def moved(self, matrix: Matrix) -> "Run":
+    def moved(self, matrix: Matrix) -> Run:
         return Run([each.moved(matrix) for each in self.placements], self.text)
 
 

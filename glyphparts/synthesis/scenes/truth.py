@@ -23,7 +23,7 @@ class Marks:
     text: str = ""
 
     @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> "Marks":
+    def from_record(cls, record: Mapping[str, Any]) -> Marks:
         characters = record.get("characters") or []
         quads = np.array([each["quad"] for each in characters], np.float32)
         quads = quads.reshape(len(characters), 4, 2)
