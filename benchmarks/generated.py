@@ -44,6 +44,19 @@ def crop_folder(bench: Bench, count: int) -> Path:
     return folder
 
 
+@once
+def line_folder(bench: Bench, count: int, length: int) -> Path:
+    """`count` different lines of `length` characters, and their labels.csv."""
+    folder, rng, rows = bench.new_folder(), random.Random(_SEED), [("path", "text")]
+    for number in range(count):
+        words = ("".join(rng.choices(charset("latin"), k=rng.randint(3, 8))) for _ in range(length))
+        text, name = " ".join(words).lower()[:length].strip(), f"{number:06}.jpg"
+        text_image(text, 14 * length + 20, 36, 22).save(folder / name)
+        rows.append((name, text))
+    _write_labels(folder, rows)
+    return folder
+
+
 def letter_folder(bench: Bench, width: int, height: int) -> Path:
     """One picture that a letter fills, and its labels.csv."""
     folder = bench.new_folder()

@@ -27,11 +27,12 @@ def table(bench: Bench) -> Table:
     result = Table(
         f"Seconds for a whole process: the median of {_REPEATS}, and one `run`. Each first call is "
         "to a read-only copy of the package, with an empty user cache, and its excess over the "
-        "usual time is counted as compiling. The crop is 64 x 64 pixels, the scene "
-        "320 x 240, and `teach` learns 62 characters of one font.",
+        "usual time is counted as compiling. The crop is 64 x 64 pixels, the line 200 x 48, the "
+        "scene 320 x 240, and `teach` learns 62 characters of one font.",
         ["Command", "Usually", "First call", "Compiling", "Says so", "`rapidocr -img`"],
     )
     crop, scene = bench.scratch / "crop.png", bench.scratch / "scene.png"
+    text_image("EXIT 24", 200, 48, 40).save(word := bench.scratch / "word.png")
     text_image("R", 64, 64, 48).save(crop)
     text_image("EXIT 24", 320, 240, 48).save(scene)
     with _read_only_copy(bench) as installation:
@@ -42,7 +43,7 @@ def table(bench: Bench) -> Table:
             result.add(name, f"{usual:.2f}", first.seconds, first.seconds - usual, says, peer)
 
         result.add("`--help`", f"{_median(partial(glyphparts, '--help')):.2f}", *[None] * 4)
-        for command, image in (("classify", crop), ("spot", scene)):
+        for command, image in (("classify", crop), ("read", word), ("spot", scene)):
             peer = None
             with result.optional():
                 peer = f"{_median(partial(measure, [_peer_command(), '-img', image])):.2f}"

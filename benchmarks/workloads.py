@@ -10,6 +10,7 @@ from benchmarks.runs import FlowRun, fresh_flow, warm_glyphparts
 MANY_FONTS = 2000
 MANY_CLASSES = 7000
 MANY_CROPS = 100_000
+MANY_LINES = 10_000
 MANY_SCENES = 500
 
 
@@ -25,9 +26,9 @@ def run_on_classes(bench: Bench, count: int) -> FlowRun:
 
 
 @once
-def evaluate_folder(bench: Bench, folder: Path, model: Path | None) -> FlowRun:
+def evaluate_folder(bench: Bench, folder: Path, model: Path | None, *kind: str) -> FlowRun:
     listing = next(path for path in folder.iterdir() if path.stem in ("labels", "truth"))
-    return fresh_flow(bench, "evaluate", listing, *_model_option(model))
+    return fresh_flow(bench, "evaluate", *kind, listing, *_model_option(model))
 
 
 @once

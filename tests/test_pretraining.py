@@ -1,6 +1,9 @@
 """Pretraining, for a few steps."""
 
 import shutil
+import threading
+from contextlib import closing
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
@@ -69,3 +72,24 @@ def test_the_flow_learns_resumes_and_reports(sans_font, tmp_path, prefect_server
     assert first[-1]["images"] < 1200 <= second[-1]["images"]
     assert second[-1]["ctc"] < 0.95 * second[0]["ctc"]
     assert "Learning curves" in Path(summary.report).read_text()
+
+
+def test_recent_batches_fill_the_wait_for_a_new_one(monkeypatch):
+    from glyphparts.training import trainer
+    from glyphparts.training.tiles import TileBatch
+
+    monkeypatch.setattr(trainer, "_REMEMBERED", 2)
+    is_made = threading.Event()
+
+    def made():
+        for number in count():
+            if number == 2:
+                is_made.wait()
+            yield TileBatch(torch.tensor(number), torch.tensor(0))
+
+    with closing(trainer._never_waiting(made(), torch.device("cpu"), 0)) as batches:
+        seen = [(int(each.pictures), is_new) for each, is_new in islice(batches, 30)]
+        is_made.set()
+        later = next(int(each.pictures) for each, is_new in batches if is_new)
+    assert seen[:2] == [(0, True), (1, True)]
+    assert (set(seen[2:]), later) == ({(0, False), (1, False)}, 2)
