@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glyphparts.fonts.scripts import script_of
 from glyphparts.glyph import Floats
 from glyphparts.lines.results import UNKNOWN
 from glyphparts.lines.words import BLANK_LABEL, LineWords
@@ -18,6 +19,7 @@ _CLUSTER_LEAD = 1.0  # as a cluster's centre is far from each of its characters
 _MARGIN, _USUAL_MARGIN = 1.5, 6.0  # on any taught part, and on a taught label's usual one
 _NEW_MARGIN = 4.0
 _TWINS = (0.5, 0.62), (0.0, 4.0)  # cosines between the network's words, and their lags
+_FOREIGN_TWINS = (0.35, 0.55), (0.0, 9.0)
 _TOLERATED = 0.0005  # the share of taught parts on which a word may come within the margin
 
 
@@ -46,9 +48,21 @@ def unknown_words(pretrained: LineWords, taught: LineWords, parts: Floats, seed:
     for label in np.unique(winners)[:_MOST_LABELS].tolist():
         room = np.minimum(room, np.median(leads[:, winners == label], axis=1) - _USUAL_MARGIN)
     # And the network tells × from x by their neighbours, which the taught lines may lack.
-    likeness = (_directions(words) @ _directions(pretrained[~untaught]).T).max(axis=1, initial=0)
-    biases = words.biases + np.minimum(room, level - rarity - np.interp(likeness, *_TWINS))
+    lags = _lags(words, pretrained[~untaught])
+    biases = words.biases + np.minimum(room, level - rarity - lags)
     return LineWords.of([UNKNOWN] * len(words), words.vectors, biases)
+
+
+def _lags(words: LineWords, taught: LineWords) -> Floats:
+    """For being like a taught character. Another alphabet's twin of a letter differs in nothing."""
+    likeness = _directions(words) @ _directions(taught).T
+    own, theirs = (
+        np.array([script_of(x) if x.isalpha() else "" for x in each.labels.tolist()], np.str_)
+        for each in (words, taught)
+    )
+    is_foreign = (own[:, None] != theirs) & (own[:, None] != "") & (theirs != "")
+    lags = np.where(is_foreign, np.interp(likeness, *_FOREIGN_TWINS), np.interp(likeness, *_TWINS))
+    return np.asarray(lags.max(axis=1, initial=0), np.float32)
 
 
 def _directions(words: LineWords) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from glyphparts.lines.framing import Reals
 from glyphparts.lines.results import UNKNOWN, Character, Line, Word
-from glyphparts.spotting.boxes import Fitted, are_of_two_alphabets
+from glyphparts.spotting.boxes import EXACT, Fitted, are_of_two_alphabets
 from glyphparts.spotting.guesses import Rows, near_pairs
 from glyphparts.spotting.quads import longest_sides, quads_of_characters
 from glyphparts.spotting.sightings import is_stroke
@@ -33,13 +33,10 @@ def disputes(lines: Sequence[Fitted], lone: Sequence[Fitted]) -> Disputes:
     i, j = pairs.T
     (sure, exact), (lone_sure, lone_exact) = _strengths(lines), _strengths(lone)
     lengths = np.array([len(each.agreements) for each in lines])
-    is_unknown = np.array([each.label == UNKNOWN for each in read])[i]
     evidence = {
         "bias": 1.0,
         "confidence": lone_sure[j] - sure[i],
         "exactness": lone_exact[j] - exact[i],
-        "unknown": is_unknown,
-        "exactness on unknown": lone_exact[j] * is_unknown,
         "smaller": np.log(longest_sides(others)[j] / longest_sides(quads)[i]).clip(-1, 0),
         "short line": lengths.repeat(lengths)[i] < 3,
     }
@@ -72,6 +69,8 @@ def merged(
         # It must fit better in any case. Where both give one label, only the box is in dispute.
         is_turned = abs((found[j].angle - read[i].angle + 180) % 360 - 180) > 45
         wins[j] &= lead > 0 and (odds[j] > 0 if differs else not is_turned)
+        # Some template is always the nearest to a character that nobody taught.
+        wins[j] &= read[i].label != UNKNOWN or lone[j].agreements[0] > EXACT
         # Only its line tells c from C, or Latin p from Cyrillic р.
         wins[j] &= not (differs and found[j].label.lower() == read[i].label.lower())
         wins[j] &= not are_of_two_alphabets(found[j].label, read[i].label)

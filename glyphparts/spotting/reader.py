@@ -32,7 +32,7 @@ from glyphparts.storage.model_file import Model
 from glyphparts.words import templates
 
 _MOST_ALTERNATIVES = 4
-_SAME_FONT = 0.85  # the agreement of a line's second best template
+_SAME_FONT = 0.7  # the agreement of a line's second best template
 # The least probability of print at which lone characters are sought: in taught fonts, and in any
 _PRINT, _PLAINLY_PRINT = 0.2, 0.6
 

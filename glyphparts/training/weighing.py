@@ -15,6 +15,7 @@ from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.glyph import Glyph
 from glyphparts.inputs.charsets import Characters, charset
 from glyphparts.lines.reader import LineReader
+from glyphparts.lines.results import UNKNOWN
 from glyphparts.spotting import DEFAULT_SCENE_METHOD, text_maps
 from glyphparts.spotting.detection import Detector
 from glyphparts.spotting.evidence import evidence_of, ranking_evidence
@@ -194,7 +195,7 @@ def _lone_examples(
                 for own, side, rows in zip(names, sides, pairs.T, strict=True)
             )
             differ = names[0][pairs[:, 0]] != names[1][pairs[:, 1]]
-            differ &= evidence["exactness"] > 0
+            differ &= (evidence["exactness"] > 0) & (names[0][pairs[:, 0]] != UNKNOWN)
             dispute.add(evidence, is_right, differ & ((is_right != was_right) | ~is_there))
     return lone, rank, dispute
 
