@@ -18,10 +18,13 @@ from glyphparts.fonts.render import read_faces, render_glyphs
 from glyphparts.inputs.charsets import charset
 from glyphparts.lines.context import likeliest
 from glyphparts.lines.results import Character, Line, Word
+from glyphparts.spotting.boxes import Fitted
 from glyphparts.spotting.linking import linked
+from glyphparts.spotting.merging import merged
 from glyphparts.spotting.order import in_reading_order
 from glyphparts.spotting.quads import angle_of, corners_of
 from glyphparts.spotting.ribbons import ribbons_through
+from glyphparts.spotting.weights import Logistic
 from glyphparts.synthesis.scenes.generate import generate_scene
 from glyphparts.synthesis.scenes.settings import SceneSettings
 
@@ -212,3 +215,17 @@ def test_look_alikes_of_two_alphabets_follow_their_word(sans_font, quick, tmp_pa
     text = "Скоро поезд на север"
     model = glyphparts.teach(sans_font, chars=f"{text}Cpoeackt", config=quick, out=tmp_path / "m")
     assert glyphparts.spot(line(sans_font, text, 40, margin=30), model).text == text
+
+
+@pytest.mark.parametrize(
+    ("read", "found", "kept"), [("や", "ゃ", "や"), ("s", "S", "s"), ("a", "b", "b")]
+)
+def test_a_lone_character_overrules_a_lines_shape_but_not_its_size(read, found, kept):
+    def fitted(text, agreement):
+        quads = [tuple(map(tuple, 20 * CORNERS + (30 * i, 0))) for i in range(len(text))]
+        characters = (Character(x, 0.9, 0.0, quad) for x, quad in zip(text, quads, strict=True))
+        return Fitted(Line((Word(tuple(characters)),)), np.full(len(text), agreement))
+
+    always = Logistic({"bias": 1.0})
+    (line,), _ = merged([fitted(f"{read}12", 0.7)], [fitted(found, 0.99)], always)
+    assert line.text == f"{kept}12"

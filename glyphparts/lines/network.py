@@ -79,7 +79,7 @@ def own_part(section: Section) -> Section:
 class OnnxNetwork:
     """Our own convolutional network."""
 
-    further_looks, sure, is_centred = 3, 0.65, True
+    further_looks, sure, is_centred = 3, 0.8, True
 
     def __init__(self, section: Section) -> None:
         with refusing_damage("line network"):

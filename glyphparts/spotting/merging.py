@@ -1,5 +1,7 @@
 """Where a line and lone characters account for the same ink, keep the better account."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -71,8 +73,8 @@ def merged(
         wins[j] &= lead > 0 and (odds[j] > 0 if differs else not is_turned)
         # Some template is always the nearest to a character that nobody taught.
         wins[j] &= read[i].label != UNKNOWN or lone[j].agreements[0] > EXACT
-        # Only its line tells c from C, or Latin p from Cyrillic р.
-        wins[j] &= not (differs and found[j].label.lower() == read[i].label.lower())
+        # Only its line tells c from C, ゃ from や, or Latin p from Cyrillic р.
+        wins[j] &= not (differs and _sizeless(found[j].label) == _sizeless(read[i].label))
         wins[j] &= not are_of_two_alphabets(found[j].label, read[i].label)
     kept: list[Line | None] = []
     used, start = set[int](), 0
@@ -95,6 +97,10 @@ def merged(
         probability = None if any(disputed) else line.probability
         kept.append(Line(tuple(words), line.vertical, probability) if words else None)
     return kept, [each.line for j, each in enumerate(lone) if j not in used]
+
+
+def _sizeless(label: str) -> list[str]:
+    return [re.sub("SMALL |CAPITAL ", "", unicodedata.name(each, each)) for each in label]
 
 
 def _within(quads: Reals, others: Reals) -> tuple[list[int], list[int]]:
